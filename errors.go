@@ -1,0 +1,47 @@
+package rowstore
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Every error of this package wraps one of these; match them with [errors.Is].
+var (
+	// ErrInvalidRow is returned for a zero or malformed row, or one past a
+	// limit. [Row.Err] gives the same error without a write.
+	ErrInvalidRow = errors.New("invalid row")
+
+	// ErrRowIDReused is returned for a row whose id is live, or is among the
+	// last 65,536 removed.
+	ErrRowIDReused = errors.New("row id reused")
+
+	// ErrRowIDExpired is returned for a row whose id was removed long ago, or
+	// lies between two such ids.
+	ErrRowIDExpired = errors.New("row id expired")
+
+	// ErrRowNotFound is returned by [Store.Apply] for the removal of a row that
+	// is not live.
+	ErrRowNotFound = errors.New("row not found")
+
+	// ErrTypeMismatch is returned for a row that disagrees with a live row on a
+	// component's type or a timeline's kind, and by [Component.Decode].
+	ErrTypeMismatch = errors.New("type mismatch")
+
+	// ErrInvalidArgument is returned for an option, query, id or cursor that
+	// makes no sense.
+	ErrInvalidArgument = errors.New("invalid argument")
+
+	// ErrReentrantWrite is returned to a callback that writes to, or registers
+	// on, a store that is waiting for that callback.
+	ErrReentrantWrite = errors.New("re-entrant write")
+
+	// ErrViewPanic is reported for a callback that panicked or exited its
+	// goroutine, and was detached.
+	ErrViewPanic = errors.New("callback failed")
+)
+
+// errorf returns an error that reads "rowstore: " and the message, and that
+// wraps sentinel.
+func errorf(sentinel error, format string, args ...any) error {
+	return fmt.Errorf("rowstore: %w: %w", fmt.Errorf(format, args...), sentinel)
+}
