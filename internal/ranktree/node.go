@@ -1,0 +1,220 @@
+package ranktree
+
+import "slices"
+
+const (
+	leafMax  = 64 // 512 bytes of pointers, the most that Go allocates without a header
+	leafMin  = leafMax / 4
+	innerMax = 32
+	innerMin = innerMax / 4
+)
+
+type end bool
+
+const front, back end = true, false
+
+// A node is a leaf, or an inner node whose run holds each child's first entry.
+// Children are held by value, which saves a cache miss on each level.
+type node[T any] struct {
+	run[T]
+	kids  []node[T] // nil in a leaf; owned along with the run
+	count int       // entries in the leaves below
+}
+
+func (n *node[T]) limits() (least, most int) {
+	if n.kids == nil {
+		return leafMin, leafMax
+	}
+	return innerMin, innerMax
+}
+
+// locate returns the child that holds rank, and the rank within it. The rank
+// past the end belongs to the last child.
+func (n *node[T]) locate(rank int) (i, within int) {
+	if rank >= n.count {
+		i = len(n.kids) - 1
+		return i, n.kids[i].count
+	}
+	for rank >= n.kids[i].count {
+		rank -= n.kids[i].count
+		i++
+	}
+	return i, rank
+}
+
+func (n *node[T]) recount() {
+	if n.kids == nil {
+		n.count = len(n.items)
+		return
+	}
+	n.count = 0
+	for i := range n.kids {
+		n.count += n.kids[i].count
+	}
+}
+
+func (t *Tree[T]) ownNode(n *node[T]) {
+	if n.epoch != t.epoch {
+		n.kids = slices.Clone(n.kids)
+		t.own(&n.run)
+	}
+}
+
+func (t *Tree[T]) insertKid(n *node[T], i int, kid node[T]) {
+	t.insertInto(&n.run, i, kid.items[0], t.keysAt(&kid.run, 0))
+	n.kids = slices.Insert(n.kids, i, kid)
+}
+
+func (n *node[T]) removeKid(i int) {
+	n.remove(i)
+	n.kids = slices.Delete(n.kids, i, i+1)
+}
+
+// noteFirst copies child i's first entry up into n.
+func (t *Tree[T]) noteFirst(n *node[T], i int) {
+	kid := &n.kids[i]
+	n.set(i, kid.items[0], t.keysAt(&kid.run, 0))
+}
+
+func (t *Tree[T]) splitKid(n *node[T], i int) {
+	var left, right node[T]
+	kid := &n.kids[i]
+	left.run, right.run = t.halve(&kid.run)
+	if kid.kids != nil {
+		left.kids, right.kids = slices.Clone(kid.kids[:len(left.items)]), slices.Clone(kid.kids[len(left.items):])
+	}
+	left.recount()
+	right.recount()
+	*kid = left
+	t.insertKid(n, i+1, right)
+}
+
+// roomyRoot returns the root, with room for one more child.
+func (t *Tree[T]) roomyRoot() *node[T] {
+	root := &t.ownBody().root
+	if len(root.kids) == innerMax {
+		old := *root
+		*root = node[T]{run: t.newRun(2), count: old.count}
+		t.insertKid(root, 0, old)
+	}
+	return root
+}
+
+func (b *body[T]) lowerRoot() {
+	switch kids := b.root.kids; {
+	case len(kids) == 0:
+		b.root = node[T]{}
+	case len(kids) == 1 && kids[0].kids != nil:
+		b.root = kids[0]
+	}
+}
+
+// enter is locate for a descent that adds: it splits the child if it is full.
+func (t *Tree[T]) enter(n *node[T], rank int) (i, within int) {
+	i, within = n.locate(rank)
+	if _, most := n.kids[i].limits(); len(n.kids[i].items) < most {
+		return i, within
+	}
+	t.splitKid(n, i)
+	return n.locate(rank)
+}
+
+func (t *Tree[T]) insertBelow(n *node[T], rank int, item *T, keys []int64) {
+	if n.kids == nil {
+		t.insertInto(&n.run, rank, item, keys)
+	} else {
+		t.ownNode(n)
+		i, within := t.enter(n, rank)
+		t.insertBelow(&n.kids[i], within, item, keys)
+		if within == 0 {
+			t.noteFirst(n, i)
+		}
+	}
+	n.count++
+}
+
+// addLeaf hangs a leaf at one end of the root.
+func (t *Tree[T]) addLeaf(leaf run[T], at end) {
+	t.addLeafBelow(t.roomyRoot(), node[T]{run: leaf, count: len(leaf.items)}, at)
+}
+
+func (t *Tree[T]) addLeafBelow(n *node[T], leaf node[T], at end) {
+	t.ownNode(n)
+	i, rank := 0, 0
+	if at == back {
+		i, rank = len(n.kids), n.count
+	}
+	if n.kids == nil || n.kids[0].kids == nil {
+		t.insertKid(n, i, leaf)
+	} else {
+		i, _ = t.enter(n, rank)
+		t.addLeafBelow(&n.kids[i], leaf, at)
+		t.noteFirst(n, i)
+	}
+	n.count += leaf.count
+}
+
+func (t *Tree[T]) removeBelow(n *node[T], rank int) {
+	t.ownNode(n)
+	if n.kids == nil {
+		n.remove(rank)
+	} else {
+		i, within := n.locate(rank)
+		t.removeBelow(&n.kids[i], within)
+		t.repair(n, i)
+	}
+	n.count--
+}
+
+// takeLeaf removes the leaf at one end of the root. The body must be owned.
+func (t *Tree[T]) takeLeaf(at end) run[T] {
+	leaf := t.takeLeafBelow(&t.body.root, at)
+	t.body.lowerRoot()
+	return leaf
+}
+
+func (t *Tree[T]) takeLeafBelow(n *node[T], at end) (leaf run[T]) {
+	t.ownNode(n)
+	i := 0
+	if at == back {
+		i = len(n.kids) - 1
+	}
+	if kid := &n.kids[i]; kid.kids == nil {
+		leaf = kid.run
+		n.removeKid(i)
+	} else {
+		leaf = t.takeLeafBelow(kid, at)
+		t.repair(n, i)
+	}
+	n.count -= len(leaf.items)
+	return leaf
+}
+
+// repair restores n's invariants after child i has shrunk. A thin child joins
+// a neighbour, or deleting most rows of every leaf would free nothing.
+func (t *Tree[T]) repair(n *node[T], i int) {
+	least, most := n.kids[i].limits()
+	switch size := len(n.kids[i].items); {
+	case size == 0:
+		n.removeKid(i)
+		return
+	case size >= least || len(n.kids) == 1:
+		t.noteFirst(n, i)
+		return
+	}
+	i = min(i, len(n.kids)-2)
+	left, right := &n.kids[i], &n.kids[i+1]
+	joined := node[T]{
+		run:   t.newRun(roomFor(len(left.items) + len(right.items))),
+		kids:  slices.Concat(left.kids, right.kids),
+		count: left.count + right.count,
+	}
+	t.extend(&joined.run, &left.run, 0, len(left.items))
+	t.extend(&joined.run, &right.run, 0, len(right.items))
+	*left = joined
+	n.removeKid(i + 1)
+	t.noteFirst(n, i)
+	if len(joined.items) > most {
+		t.splitKid(n, i)
+	}
+}

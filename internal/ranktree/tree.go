@@ -1,0 +1,181 @@
+package ranktree
+
+import "sync/atomic"
+
+// A Tree is a sequence of entries. Its methods need a writer's lock, except
+// [Tree.Lend] and those of [View], which need a reader's. The zero Tree is
+// empty and has no keys.
+//
+// Copy-on-write goes by epoch: a node made in the tree's current epoch is
+// changed in place, and any other is copied first. The one exception is
+// appending to the tail, which writes past the end of every view.
+type Tree[T any] struct {
+	View[T]
+	epoch uint64
+	lent  uint32 // atomic: a view of the current epoch is out
+}
+
+// New returns an empty tree whose entries have width keys each.
+func New[T any](width int) Tree[T] {
+	return Tree[T]{View: View[T]{width: int32(width), tail: run[T]{stride: int32(width)}}}
+}
+
+// Lend returns a view that later changes leave alone, in O(1). Any number of
+// readers may call it at once.
+func (t *Tree[T]) Lend() View[T] {
+	if atomic.LoadUint32(&t.lent) == 0 {
+		atomic.StoreUint32(&t.lent, 1)
+	}
+	return t.View
+}
+
+// Detach must be called on a copy of a Tree before the copy is changed. The
+// original stays readable, and must not be changed again.
+func (t *Tree[T]) Detach() { t.epoch++ }
+
+// Fork returns an independent tree of the same entries, in O(1), that keeps
+// only one column of keys or, with [NoColumn], none.
+func (t *Tree[T]) Fork(column int) Tree[T] {
+	t.epoch++
+	f := Tree[T]{View: t.View, epoch: t.epoch}
+	switch {
+	case column == NoColumn:
+		f.width = 0
+	case t.width > 1:
+		f.width, f.source = 1, int32(column)
+	}
+	f.own(&f.tail) // only one tree may append to it
+	return f
+}
+
+// thaw starts a new epoch if the current one was lent.
+func (t *Tree[T]) thaw() {
+	if atomic.LoadUint32(&t.lent) != 0 {
+		atomic.StoreUint32(&t.lent, 0)
+		t.epoch++
+	}
+}
+
+// Append adds an entry at the end, in O(1) amortised.
+func (t *Tree[T]) Append(item *T, keys []int64) {
+	if len(t.tail.items) == cap(t.tail.items) {
+		t.growTail()
+	}
+	t.tail.push(item, keys)
+	t.len++
+}
+
+func (t *Tree[T]) growTail() {
+	t.thaw()
+	if n := len(t.tail.items); n <= leafMax/2 {
+		t.reallocate(&t.tail, min(roomFor(2*n), leafMax))
+		return
+	}
+	t.addLeaf(t.tail, back)
+	if t.len < leafMax {
+		t.tail = t.newRun(leafMin)
+	} else {
+		t.tail = t.newRun(leafMax)
+	}
+}
+
+// Insert adds an entry at rank, in O(log n).
+func (t *Tree[T]) Insert(rank int, item *T, keys []int64) {
+	if rank == t.len {
+		t.Append(item, keys)
+		return
+	}
+	t.thaw()
+	if len(t.tail.items) == leafMax && rank >= t.len-leafMax {
+		left, right := t.halve(&t.tail)
+		t.addLeaf(left, back)
+		t.tail = right
+	}
+	inBody := t.len - len(t.tail.items)
+	t.len++
+	if rank >= inBody {
+		t.insertInto(&t.tail, rank-inBody, item, keys)
+		return
+	}
+	b := t.ownBody()
+	if len(b.head.items) == leafMax && rank < leafMax {
+		left, right := t.halve(&b.head)
+		t.addLeaf(right, front)
+		b.head = left
+	}
+	if rank < len(b.head.items) {
+		t.insertInto(&b.head, rank, item, keys)
+	} else {
+		t.insertBelow(t.roomyRoot(), rank-len(b.head.items), item, keys)
+	}
+}
+
+// Remove deletes the entry at rank, in O(log n); at either end, in O(1)
+// amortised. The tree keeps no reference to it.
+func (t *Tree[T]) Remove(rank int) {
+	t.thaw()
+	if inBody := t.len - len(t.tail.items); rank < inBody {
+		t.removeFromBody(rank)
+	} else {
+		t.removeFromTail(rank - inBody)
+	}
+	t.len--
+	if t.len == len(t.tail.items) {
+		t.body = nil
+	}
+	if t.body != nil && t.len <= leafMax/2 || t.body == nil && t.len <= int(t.tail.room)/4 {
+		t.flatten()
+	}
+}
+
+func (t *Tree[T]) removeFromBody(rank int) {
+	b := t.ownBody()
+	if rank == 0 && len(b.head.items) == 0 {
+		b.head = t.takeLeaf(front)
+	}
+	if rank >= len(b.head.items) {
+		t.removeBelow(&b.root, rank-len(b.head.items))
+		b.lowerRoot()
+		return
+	}
+	t.own(&b.head)
+	if b.head.remove(rank); len(b.head.items) == 0 {
+		b.head = run[T]{}
+	}
+}
+
+func (t *Tree[T]) removeFromTail(i int) {
+	t.own(&t.tail)
+	if t.tail.remove(i); len(t.tail.items) > 0 || t.body == nil {
+		return
+	}
+	if b := t.ownBody(); b.root.count > 0 {
+		t.tail = t.takeLeaf(back)
+	} else {
+		t.tail, b.head = b.head, run[T]{}
+	}
+	t.own(&t.tail) // a fork may share it
+}
+
+// flatten moves the few entries that are left into a tail that just fits.
+func (t *Tree[T]) flatten() {
+	all := run[T]{stride: t.width}
+	if t.len > 0 {
+		all = t.newRun(roomFor(t.len))
+	}
+	for len(all.items) < t.len {
+		r, _ := t.leaf(len(all.items))
+		t.extend(&all, r, 0, len(r.items))
+	}
+	t.tail, t.body = all, nil
+}
+
+func (t *Tree[T]) ownBody() *body[T] {
+	switch {
+	case t.body == nil:
+		t.body = &body[T]{epoch: t.epoch}
+	case t.body.epoch != t.epoch:
+		t.body = &body[T]{head: t.body.head, root: t.body.root, epoch: t.epoch}
+	}
+	return t.body
+}

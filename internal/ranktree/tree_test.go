@@ -1,0 +1,139 @@
+package ranktree
+
+import (
+	"math/rand/v2"
+	"slices"
+	"sort"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// A subject is a tree and the sorted slice that it must equal. Column c of an
+// entry holds its value times scale[c].
+type subject struct {
+	tree  Tree[int64]
+	want  []*int64
+	scale []int64
+}
+
+func (s *subject) keys(v int64) (keys []int64) {
+	for _, k := range s.scale {
+		keys = append(keys, v*k)
+	}
+	return keys
+}
+
+func (s *subject) insert(v int64) {
+	rank := sort.Search(len(s.want), func(i int) bool { return *s.want[i] > v })
+	s.want = slices.Insert(s.want, rank, &v)
+	s.tree.Insert(rank, &v, s.keys(v))
+}
+
+func (s *subject) remove(rank int) {
+	s.want = slices.Delete(s.want, rank, rank+1)
+	s.tree.Remove(rank)
+}
+
+// churn makes a burst of changes of one kind.
+func (s *subject) churn(rng *rand.Rand, size int) {
+	kind := rng.IntN(7)
+	for range 1 + rng.IntN(size) {
+		n := len(s.want)
+		switch {
+		case n == 0:
+			s.insert(0)
+		case kind <= 1:
+			s.insert(*s.want[n-1] + rng.Int64N(3))
+		case kind == 2:
+			s.insert(*s.want[0] - rng.Int64N(3))
+		case kind == 3:
+			s.insert(*s.want[rng.IntN(n)])
+		case kind == 4:
+			s.remove(0)
+		case kind == 5:
+			s.remove(n - 1)
+		default:
+			s.remove(rng.IntN(n))
+		}
+	}
+}
+
+func (s *subject) verify(t *testing.T, rng *rand.Rand) {
+	v := &s.tree.View
+	require.NoError(t, v.Check())
+	var got []*int64
+	for len(got) < v.Len() {
+		items, start := v.Leaf(len(got))
+		require.Equal(t, len(got), start)
+		got = append(got, items...)
+	}
+	require.True(t, slices.Equal(s.want, got))
+	if len(got) == 0 {
+		return
+	}
+	require.Same(t, got[0], v.First())
+	require.Same(t, got[len(got)-1], v.Last())
+	require.True(t, slices.Equal(s.keys(*v.Last()), v.LastKeys()))
+	for range 4 {
+		rank := rng.IntN(len(got))
+		require.True(t, slices.Equal(s.keys(*v.At(rank)), v.KeysAt(rank)))
+		x := *got[rank] + rng.Int64N(3) - 1
+		atMost := sort.Search(len(got), func(i int) bool { return *got[i] > x })
+		require.Equal(t, atMost, v.Search(NoColumn, 0, func(p *int64) bool { return *p <= x }))
+		for c, key := range s.keys(x) {
+			require.Equal(t, atMost, v.Search(c, key, func(*int64) bool { return true }))
+			if atMost == 0 {
+				require.Nil(t, v.Floor(c, key))
+			} else {
+				require.Same(t, got[atMost-1], v.Floor(c, key))
+			}
+		}
+	}
+}
+
+func TestTreesForksAndViewsEqualTheirSlices(t *testing.T) {
+	for seed := range uint64(24) {
+		rng := rand.New(rand.NewPCG(seed, 1))
+		size := []int{8, 80, 400, 3000}[seed%4]
+		live := []*subject{{tree: New[int64](3), scale: []int64{1, 2, 5}}}
+		var frozen []*subject
+		for range 80 {
+			s := live[rng.IntN(len(live))]
+			s.churn(rng, size)
+			s.verify(t, rng)
+			other := &subject{want: slices.Clone(s.want), scale: s.scale}
+			switch column := rng.IntN(len(s.scale)+1) - 1; rng.IntN(12) {
+			case 0:
+				other.tree, other.scale = s.tree.Fork(column), s.scale[max(column, 0):column+1]
+				live = append(live, other)
+			case 1:
+				other.tree.View = s.tree.Lend()
+				frozen = append(frozen, other)
+			case 2:
+				other.tree = s.tree
+				s.tree.Detach()
+				frozen = append(frozen, other)
+			}
+		}
+		for _, s := range append(live, frozen...) {
+			s.verify(t, rng)
+		}
+	}
+}
+
+func TestRemovedEntriesAreNotReferenced(t *testing.T) {
+	s := &subject{}
+	for v := range int64(200) {
+		s.insert(v)
+	}
+	s.remove(0)
+	head := s.tree.body.head.items
+	s.remove(0)
+	require.Nil(t, head[0])
+	for len(s.want) > 1 {
+		s.remove(0)
+	}
+	require.Nil(t, s.tree.body)
+	require.LessOrEqual(t, s.tree.tail.room, int32(2))
+}

@@ -1,0 +1,153 @@
+// Package ranktree is a counted, copy-on-write B+tree of pointers, built for
+// sequences that mostly grow at the end and shrink at the front.
+//
+// The tree has no comparison of its own. Entries are inserted and removed by
+// rank, and the caller keeps them sorted. Each carries a fixed number of int64
+// keys, stored inline so that a search need not follow the pointers; a search
+// may use any column that is in order.
+//
+//	 head            root              tail
+//	[leaf] [ [leaf] [leaf] [leaf] ]   [leaf]
+//
+// The first and last leaves are held outside the tree, so appending and
+// removing the first entry touch one leaf and cost O(1) amortised.
+package ranktree
+
+// NoColumn asks for no key: see [View.Search] and [Tree.Fork].
+const NoColumn = -1
+
+// A View is the readable part of a [Tree]. A copy made by [Tree.Lend] never
+// changes, and needs no lock.
+type View[T any] struct {
+	tail run[T]   // empty only if the tree is
+	body *body[T] // nil if it would be empty
+	len  int
+
+	width int32 // keys for each entry
+	// source is the column that the tree was forked from. Nodes inherited from
+	// the wider tree keep its stride until they are first changed.
+	source int32
+}
+
+// A body is all that precedes the tail. Either part may be empty.
+type body[T any] struct {
+	head  run[T]
+	root  node[T] // always an inner node
+	epoch uint64
+}
+
+// Len returns the number of entries.
+func (v *View[T]) Len() int { return v.len }
+
+// First returns the first entry of a non-empty tree, in O(1).
+func (v *View[T]) First() *T {
+	switch {
+	case v.body == nil:
+		return v.tail.items[0]
+	case len(v.body.head.items) > 0:
+		return v.body.head.items[0]
+	}
+	return v.body.root.items[0]
+}
+
+// Last returns the last entry of a non-empty tree, in O(1).
+func (v *View[T]) Last() *T { return v.tail.items[len(v.tail.items)-1] }
+
+// LastKeys returns the keys of [View.Last], which must not be modified.
+func (v *View[T]) LastKeys() []int64 { return v.tail.keys[len(v.tail.keys)-int(v.width):] }
+
+// At returns the entry at rank, in O(log n).
+func (v *View[T]) At(rank int) *T {
+	items, start := v.Leaf(rank)
+	return items[rank-start]
+}
+
+// KeysAt returns the keys at rank, which must not be modified, in O(log n).
+func (v *View[T]) KeysAt(rank int) []int64 {
+	r, start := v.leaf(rank)
+	return v.keysAt(r, rank-start)
+}
+
+// Leaf returns the entries of the leaf that holds rank, which must not be
+// modified, and the rank of the first of them. It costs O(log n).
+func (v *View[T]) Leaf(rank int) (items []*T, start int) {
+	r, start := v.leaf(rank)
+	return r.items, start
+}
+
+func (v *View[T]) leaf(rank int) (r *run[T], start int) {
+	if start := v.len - len(v.tail.items); rank >= start {
+		return &v.tail, start
+	}
+	if rank < len(v.body.head.items) {
+		return &v.body.head, 0
+	}
+	n, within := &v.body.root, rank-len(v.body.head.items)
+	for n.kids != nil {
+		var i int
+		i, within = n.locate(within)
+		n = &n.kids[i]
+	}
+	return &n.run, rank - within
+}
+
+// Search returns how many entries have less than key in a column, or have key
+// and satisfy before. With [NoColumn], before alone decides. It costs O(log n).
+func (v *View[T]) Search(column int, key int64, before func(*T) bool) int {
+	search := func(r *run[T]) int { return r.search(v.column(r, column), key, before) }
+	if v.body == nil {
+		return search(&v.tail)
+	}
+	if first := (run[T]{items: v.tail.items[:1], keys: v.tail.keys, stride: v.width}); search(&first) > 0 {
+		return v.len - len(v.tail.items) + search(&v.tail)
+	}
+	n := &v.body.root
+	i := search(&n.run)
+	if i == 0 {
+		return search(&v.body.head)
+	}
+	rank := len(v.body.head.items)
+	for n.kids != nil {
+		for k := range n.kids[:i-1] {
+			rank += n.kids[k].count
+		}
+		n = &n.kids[i-1]
+		i = search(&n.run)
+	}
+	return rank + i
+}
+
+// Floor returns the last entry with at most key in a column, or nil. It costs
+// O(log n).
+func (v *View[T]) Floor(column int, key int64) *T {
+	r := &v.tail
+	if v.body != nil && r.keys[column] > key {
+		r = &v.body.head
+		n := &v.body.root
+		for n.kids != nil {
+			i := n.atMost(v.column(&n.run, column), key)
+			if i == 0 {
+				break
+			}
+			n = &n.kids[i-1]
+			r = &n.run
+		}
+	}
+	if i := r.atMost(v.column(r, column), key); i > 0 {
+		return r.items[i-1]
+	}
+	return nil
+}
+
+// column returns where r keeps the tree's column c.
+func (v *View[T]) column(r *run[T], c int) int {
+	if r.stride != v.width && c != NoColumn {
+		return int(v.source)
+	}
+	return c
+}
+
+// keysAt returns the keys of r's entry i, at the tree's width.
+func (v *View[T]) keysAt(r *run[T], i int) []int64 {
+	return r.keys[i*int(r.stride)+v.column(r, 0):][:v.width]
+}
