@@ -1,0 +1,138 @@
+package rowstore
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/rowstore-go/rowstore/internal/codec"
+)
+
+// ComponentName names one kind of data that entities may have, such as
+// "temperature".
+type ComponentName string
+
+// Component is a typed handle that writes and reads the cells of one name. It
+// belongs to no store, and is safe for concurrent use. Two handles with the
+// same name and type are interchangeable.
+//
+// The zero Component reads nothing, and its cells make a row malformed.
+type Component[T any] struct {
+	col   *column
+	codec *codec.Codec[T]
+}
+
+var errZeroComponent = errors.New("the Component was not made by NewComponent")
+
+// NewComponent returns the handle for values of type T under name. It inspects
+// T by reflection, so call it once and keep the result, typically in a package
+// variable.
+//
+// T may be built from bools, numbers, strings, [time.Time], arrays, slices,
+// maps, pointers, structs of exported fields, and opaque types. For anything
+// else (an interface, function, channel, unexported field or recursive type)
+// NewComponent panics with an error that names the field and wraps
+// [ErrInvalidArgument]. No field is ever left out, whatever its tags.
+//
+// Values come back exactly, NaN and invalid UTF-8 included, except that:
+//   - An empty slice or map comes back nil.
+//   - A time keeps its instant and offset, but not its zone's name or its
+//     monotonic reading. Compare it with [time.Time.Equal].
+//   - A pointer keeps what it points to, but not its identity.
+//
+// A type with both MarshalBinary and UnmarshalBinary, such as [net/netip.Addr],
+// is opaque: those methods store it, and its name ("netip.Addr") identifies it,
+// so renaming it makes old rows unreadable. A struct that embeds a type with
+// either method, such as time.Time, is stored field by field even if it
+// declares its own, because a promoted method would lose the other fields.
+//
+// No other type's name matters, and int is the same as int64. Struct fields
+// match by name at any depth, so they may be added, dropped or reordered: old
+// rows still read, with zero for the fields that they lack. To rename a field
+// is to drop one and add another, and to drop one from a map's key may merge
+// entries. Any other change of type is an [ErrTypeMismatch].
+func NewComponent[T any](name ComponentName) Component[T] {
+	c, err := codec.New[T]()
+	if err != nil {
+		panic(errorf(ErrInvalidArgument, "component %q of type %v: %w", name, reflect.TypeFor[T](), err))
+	}
+	return Component[T]{col: newColumn(name, c.Type()), codec: c}
+}
+
+// Name returns the component's name.
+func (c Component[T]) Name() ComponentName {
+	if c.col == nil {
+		return ""
+	}
+	return c.col.name
+}
+
+// Cell returns a cell that holds a deep copy of values; without any, it is the
+// same as [Clear]. Unless T involves a map or an opaque type, it allocates
+// nothing for up to 24 bytes of values, and once for more.
+//
+// If a MarshalBinary fails or the values pass 64 MiB, the cell is empty and a
+// row made with it reports the cause in [Row.Err].
+func (c Component[T]) Cell(values ...T) (cell Cell) {
+	if c.col == nil {
+		return brokenCell("", nil, errZeroComponent)
+	}
+	if len(values) == 0 {
+		return Clear(c.col.name)
+	}
+	size, ext, err := c.codec.Encode(cell.inline[:], values, maxValueBytes)
+	if err != nil {
+		return brokenCell(c.col.name, c.col.typ, err)
+	}
+	cell.col, cell.n, cell.size, cell.ext = c.col, uint32(len(values)), uint32(size), ext
+	return cell
+}
+
+// brokenCell returns a cell that carries err to the row that it is put in.
+func brokenCell(name ComponentName, typ *codec.Type, err error) Cell {
+	if errors.Is(err, codec.ErrTooLarge) {
+		err = fmt.Errorf("values take more than %d MiB", maxValueBytes>>20)
+	}
+	col := newColumn(name, typ)
+	col.err = err
+	return Cell{col: col}
+}
+
+// Decode returns a copy of the cell's values, or nil and no error if it is
+// cleared. Only the cell's type matters, not its name.
+//
+// The error wraps [ErrTypeMismatch] if the values cannot be read as T, which
+// includes an UnmarshalBinary that fails; [ErrInvalidRow] if [Component.Cell]
+// could not make the cell; and [ErrInvalidArgument] for the zero Component, or
+// for the zero Cell that [Row.Cell] gives for an absent component.
+func (c Component[T]) Decode(cell Cell) ([]T, error) {
+	col := cell.col
+	switch {
+	case c.col == nil:
+		return nil, errorf(ErrInvalidArgument, "%w", errZeroComponent)
+	case col == nil:
+		return nil, errorf(ErrInvalidArgument, "component %q: no cell to decode", c.col.name)
+	case col.err != nil:
+		return nil, errorf(ErrInvalidRow, "component %q: %w", col.name, col.err)
+	case col.typ == nil:
+		return nil, nil
+	}
+	values, err := c.codec.Decode(col.typ, cell.Len(), cell.bytes())
+	switch {
+	case errors.Is(err, codec.ErrIncompatible):
+		return nil, errorf(ErrTypeMismatch, "component %q is %v in this cell, not %v", col.name, col.typ, c.col.typ)
+	case err != nil:
+		return nil, errorf(ErrTypeMismatch, "component %q: %w", col.name, err)
+	}
+	return values, nil
+}
+
+// first returns the first value of a cell of col, or false if the cell is
+// cleared or cannot be read as T.
+func (c Component[T]) first(col *column, data []byte) (T, bool) {
+	if c.codec == nil || col == nil || len(data) == 0 {
+		var zero T
+		return zero, false
+	}
+	return c.codec.First(col.typ, data)
+}
