@@ -198,3 +198,13 @@ func BenchmarkAdd(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkAddAscending leaves out the cost of generating ids, which in
+// BenchmarkAdd is of the same order as adding them.
+func BenchmarkAddAscending(b *testing.B) {
+	s := Set{Local: func(ID) bool { return true }}
+	for i := range uint64(b.N) {
+		mixed := i * 0x9e3779b97f4a7c15
+		s.Add(ID{i<<8 | mixed>>57, mixed})
+	}
+}
