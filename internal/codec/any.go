@@ -8,52 +8,47 @@ func Any(t *Type, n int, data []byte) []any {
 	if n == 0 {
 		return nil
 	}
-	values, _ := t.anyMany(n, data)
+	return t.anyMany(&cursor{data: data}, n)
+}
+
+func (t *Type) anyMany(r *cursor, n int) []any {
+	values := make([]any, n)
+	for i := range values {
+		values[i] = t.anyOne(r)
+	}
 	return values
 }
 
-func (t *Type) anyMany(n int, data []byte) (values []any, rest []byte) {
-	values = make([]any, n)
-	for i := range values {
-		values[i], data = t.anyOne(data)
-	}
-	return values, data
-}
-
-func (t *Type) anyOne(data []byte) (value any, rest []byte) {
+func (t *Type) anyOne(r *cursor) any {
 	switch t.kind {
 	case String:
-		blob, rest := readBlob(data)
-		return string(blob), rest
+		return string(r.next(r.count()))
 	case Bytes, Opaque:
-		blob, rest := readBlob(data)
-		return append([]byte{}, blob...), rest
+		return append([]byte{}, r.next(r.count())...)
 	case Array, Slice:
-		return t.elem.anyMany(t.readLen(data))
+		return t.elem.anyMany(r, r.length(t))
 	case Map:
-		n, data := readCount(data)
-		entries := make([][2]any, n)
+		entries := make([][2]any, r.count())
 		for i := range entries {
-			entries[i][0], data = t.key.anyOne(data)
-			entries[i][1], data = t.elem.anyOne(data)
+			entries[i] = [2]any{t.key.anyOne(r), t.elem.anyOne(r)}
 		}
-		return entries, data
+		return entries
 	case Pointer:
-		if data[0] == 0 {
-			return nil, data[1:]
+		if r.count() == 0 {
+			return nil
 		}
-		return t.elem.anyOne(data[1:])
+		return t.elem.anyOne(r)
 	case Struct:
-		fields := make(map[string]any, len(t.fields))
 		if t.isEmpty() {
-			return fields, data[1:]
+			r.next(1)
 		}
+		fields := make(map[string]any, len(t.fields))
 		for _, f := range t.fields {
-			fields[f.Name], data = f.Type.anyOne(data)
+			fields[f.Name] = f.Type.anyOne(r)
 		}
-		return fields, data
+		return fields
 	}
-	return scalar(t.kind, data), data[t.minSize:]
+	return scalar(t.kind, r.next(t.minSize))
 }
 
 // scalar decodes a bool, number or time.

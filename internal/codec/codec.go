@@ -76,13 +76,10 @@ func (p *plan) encode(small []byte, a address, count, limit int) (n int, large [
 	}
 	size := limit - int(left)
 	if size > len(small) {
-		large, err = p.putMany(make([]byte, 0, size), a, count)
-		return 0, large, err
+		large = make([]byte, size)
+		return 0, large, p.putMany(&cursor{data: large}, a, count)
 	}
-	if _, err := p.putMany(small[:0], a, count); err != nil {
-		return 0, nil, err
-	}
-	return size, nil, nil
+	return size, nil, p.putMany(&cursor{data: small}, a, count)
 }
 
 // First decodes the first value of data, which holds at least one valid value
@@ -101,14 +98,14 @@ func (c *Codec[T]) First(from *Type, data []byte) (v T, ok bool) {
 		return v, true
 	}
 	if p.direct {
-		if _, err := p.get(addressOf(&v), from, data); err != nil {
+		if err := p.get(&cursor{data: data}, from, addressOf(&v)); err != nil {
 			var zero T
 			return zero, false
 		}
 		return v, true
 	}
 	escaping := new(T)
-	if _, err := p.getValue(reflect.ValueOf(escaping).Elem(), from, data); err != nil {
+	if err := p.getValue(&cursor{data: data}, from, reflect.ValueOf(escaping).Elem()); err != nil {
 		return v, false
 	}
 	return *escaping, true
@@ -127,9 +124,9 @@ func (c *Codec[T]) Decode(from *Type, n int, data []byte) (values []T, err error
 	}
 	values = make([]T, n)
 	if p.direct {
-		_, err = p.getMany(addressOf(&values[0]), n, from, data)
+		err = p.getMany(&cursor{data: data}, from, addressOf(&values[0]), n)
 	} else {
-		_, err = p.getValues(reflect.ValueOf(values), from, data)
+		err = p.getValues(&cursor{data: data}, from, reflect.ValueOf(values))
 	}
 	if err != nil {
 		return nil, err

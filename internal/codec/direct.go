@@ -55,103 +55,105 @@ func (p *plan) spendMany(budget int64, a address, n int) int64 {
 	return budget
 }
 
-// put appends the value at a.
-func (p *plan) put(dst []byte, a address) (_ []byte, err error) {
+// put writes the value at a. The room for it must have been measured by spend.
+func (p *plan) put(w *cursor, a address) error {
 	if p.runs != nil {
 		for _, r := range p.runs {
-			dst = append(dst, memory(advance(a, r.offset), r.size)...)
+			copy(w.next(r.size), memory(advance(a, r.offset), r.size))
 		}
-		return dst, nil
+		return nil
 	}
 	if p.typ.isEmpty() {
-		return append(dst, 0), nil
+		w.putCount(0)
+		return nil
 	}
 	switch p.typ.kind {
 	case String:
 		s := *at[string](a)
-		return append(appendCount(dst, len(s)), s...), nil
+		w.putCount(len(s))
+		copy(w.next(len(s)), s)
 	case Bytes:
 		b := *at[[]byte](a)
-		return append(appendCount(dst, len(b)), b...), nil
+		w.putCount(len(b))
+		copy(w.next(len(b)), b)
 	case Time:
-		return appendTime(dst, *at[time.Time](a))
+		return putTime(w.next(timeSize), *at[time.Time](a))
 	case Array:
-		return p.elem.putMany(dst, a, p.typ.length)
+		return p.elem.putMany(w, a, p.typ.length)
 	case Slice:
 		s := at[sliceHeader](a)
-		return p.elem.putMany(appendCount(dst, s.len), s.data, s.len)
+		w.putCount(s.len)
+		return p.elem.putMany(w, s.data, s.len)
 	case Pointer:
 		if target := *at[address](a); target != nil {
-			return p.elem.put(append(dst, 1), target)
+			w.putCount(1)
+			return p.elem.put(w, target)
 		}
-		return append(dst, 0), nil
+		w.putCount(0)
 	case Struct:
 		for _, f := range p.fields {
-			if dst, err = f.put(dst, advance(a, f.offset)); err != nil {
-				return nil, err
+			if err := f.put(w, advance(a, f.offset)); err != nil {
+				return err
 			}
 		}
-		return dst, nil
+	default:
+		p.putNumber(w.next(p.typ.minSize), a)
 	}
-	return p.putNumber(dst, a), nil
+	return nil
 }
 
-func (p *plan) putMany(dst []byte, a address, n int) (_ []byte, err error) {
+func (p *plan) putMany(w *cursor, a address, n int) error {
 	if p.plain {
-		return append(dst, memory(a, n*p.size)...), nil
+		copy(w.next(n*p.size), memory(a, n*p.size))
+		return nil
 	}
 	for i := range n {
-		if dst, err = p.put(dst, advance(a, i*p.size)); err != nil {
-			return nil, err
+		if err := p.put(w, advance(a, i*p.size)); err != nil {
+			return err
 		}
 	}
-	return dst, nil
+	return nil
 }
 
 // putNumber serves numbers that are not plain: those of big-endian platforms,
 // and the int and uint of 32-bit ones.
-func (p *plan) putNumber(dst []byte, a address) []byte {
-	switch kind := p.typ.kind; {
-	case kind == Int64 && p.size == 4:
-		return le.AppendUint64(dst, uint64(*at[int32](a)))
-	case kind == Uint64 && p.size == 4:
-		return le.AppendUint64(dst, uint64(*at[uint32](a)))
+func (p *plan) putNumber(dst []byte, a address) {
+	switch {
+	case p.size == p.typ.minSize:
+		copy(dst, memory(a, p.size))
+		p.swapBytes(dst)
+	case p.typ.kind == Int64:
+		le.PutUint64(dst, uint64(*at[int32](a)))
+	default:
+		le.PutUint64(dst, uint64(*at[uint32](a)))
 	}
-	dst = append(dst, memory(a, p.size)...)
-	p.swapBytes(dst[len(dst)-p.size:])
-	return dst
 }
 
-// get decodes the first value of data, of the compatible type from, into the
-// zero value at a, and returns the rest of data.
-func (p *plan) get(a address, from *Type, data []byte) (rest []byte, err error) {
+// get reads a value of the compatible type from into the zero value at a.
+func (p *plan) get(r *cursor, from *Type, a address) error {
 	if p.runs != nil && from == p.typ {
-		for _, r := range p.runs {
-			data = data[copy(memory(advance(a, r.offset), r.size), data):]
+		for _, run := range p.runs {
+			copy(memory(advance(a, run.offset), run.size), r.next(run.size))
 		}
-		return data, nil
+		return nil
 	}
 	if from.isEmpty() {
-		return data[1:], nil
+		r.next(1)
+		return nil
 	}
 	switch from.kind {
 	case String:
-		blob, rest := readBlob(data)
-		*at[string](a) = string(blob)
-		return rest, nil
+		*at[string](a) = string(r.next(r.count()))
 	case Bytes:
-		blob, rest := readBlob(data)
-		*at[[]byte](a) = append([]byte(nil), blob...)
-		return rest, nil
+		*at[[]byte](a) = append([]byte(nil), r.next(r.count())...)
 	case Time:
-		*at[time.Time](a) = readTime(data)
-		return data[timeSize:], nil
+		*at[time.Time](a) = readTime(r.next(timeSize))
 	case Array:
-		return p.elem.getMany(a, from.length, from.elem, data)
+		return p.elem.getMany(r, from.elem, a, from.length)
 	case Slice:
-		n, data := readCount(data)
+		n := r.count()
 		if n == 0 {
-			return data, nil
+			return nil
 		}
 		var elems address
 		if p.elem.plain && from.elem == p.elem.typ {
@@ -160,45 +162,43 @@ func (p *plan) get(a address, from *Type, data []byte) (rest []byte, err error) 
 			elems = reflect.MakeSlice(p.goType, n, n).UnsafePointer()
 		}
 		*at[sliceHeader](a) = sliceHeader{elems, n, n}
-		return p.elem.getMany(elems, n, from.elem, data)
+		return p.elem.getMany(r, from.elem, elems, n)
 	case Pointer:
-		if data[0] == 0 {
-			return data[1:], nil
+		if r.count() == 0 {
+			return nil
 		}
 		target := reflect.New(p.elem.goType).UnsafePointer()
 		*at[address](a) = target
-		return p.elem.get(target, from.elem, data[1:])
+		return p.elem.get(r, from.elem, target)
 	case Struct:
 		for i, stored := range from.fields {
-			j, ok := p.typ.fieldIndex(stored.Name, i)
-			if !ok {
-				data = stored.Type.skip(data)
-				continue
-			}
-			f := p.fields[j]
-			if data, err = f.get(advance(a, f.offset), stored.Type, data); err != nil {
-				return nil, err
+			if j, ok := p.typ.fieldIndex(stored.Name, i); !ok {
+				r.skip(stored.Type)
+			} else if err := p.fields[j].get(r, stored.Type, advance(a, p.fields[j].offset)); err != nil {
+				return err
 			}
 		}
-		return data, nil
+	default:
+		return p.getNumber(r.next(from.minSize), a)
 	}
-	return data[from.minSize:], p.getNumber(a, data)
+	return nil
 }
 
-func (p *plan) getMany(a address, n int, from *Type, data []byte) (rest []byte, err error) {
+func (p *plan) getMany(r *cursor, from *Type, a address, n int) error {
 	if p.plain && from == p.typ {
-		return data[copy(memory(a, n*p.size), data):], nil
+		copy(memory(a, n*p.size), r.next(n*p.size))
+		return nil
 	}
 	for i := range n {
-		if data, err = p.get(advance(a, i*p.size), from, data); err != nil {
-			return nil, err
+		if err := p.get(r, from, advance(a, i*p.size)); err != nil {
+			return err
 		}
 	}
-	return data, nil
+	return nil
 }
 
 // getNumber is the inverse of putNumber.
-func (p *plan) getNumber(a address, data []byte) error {
+func (p *plan) getNumber(data []byte, a address) error {
 	if p.size == p.typ.minSize {
 		copy(memory(a, p.size), data)
 		p.swapBytes(memory(a, p.size))

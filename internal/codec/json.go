@@ -21,79 +21,72 @@ import (
 //	pointer        null, or the value
 //	struct         an object
 func AppendJSON(dst []byte, t *Type, n int, data []byte) []byte {
-	dst, _ = t.jsonMany(dst, n, data)
-	return dst
+	return t.jsonMany(dst, &cursor{data: data}, n)
 }
 
-func (t *Type) jsonMany(dst []byte, n int, data []byte) (out, rest []byte) {
+func (t *Type) jsonMany(dst []byte, r *cursor, n int) []byte {
 	dst = append(dst, '[')
 	for i := range n {
-		dst, data = t.jsonOne(comma(dst, i), data)
+		dst = t.jsonOne(comma(dst, i), r)
 	}
-	return append(dst, ']'), data
+	return append(dst, ']')
 }
 
-func (t *Type) jsonOne(dst, data []byte) (out, rest []byte) {
+func (t *Type) jsonOne(dst []byte, r *cursor) []byte {
 	switch t.kind {
+	case Float32:
+		return appendJSONFloat(dst, float64(readFloat32(r.next(4))), 32)
+	case Float64:
+		return appendJSONFloat(dst, readFloat64(r.next(8)), 64)
+	case Complex64:
+		return leaves[Float32].jsonMany(dst, r, 2)
+	case Complex128:
+		return leaves[Float64].jsonMany(dst, r, 2)
 	case String:
-		blob, rest := readBlob(data)
-		return appendJSONString(dst, string(blob)), rest
+		return appendJSONString(dst, string(r.next(r.count())))
 	case Bytes, Opaque:
-		blob, rest := readBlob(data)
-		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), blob), '"'), rest
+		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), r.next(r.count())), '"')
+	case Time:
+		return append(appendTimeText(append(dst, '"'), readTime(r.next(timeSize))), '"')
 	case Array, Slice:
-		n, data := t.readLen(data)
-		return t.elem.jsonMany(dst, n, data)
+		return t.elem.jsonMany(dst, r, r.length(t))
 	case Map:
-		return t.jsonMap(dst, data)
+		return t.jsonMap(dst, r)
 	case Pointer:
-		if data[0] == 0 {
-			return append(dst, "null"...), data[1:]
+		if r.count() == 0 {
+			return append(dst, "null"...)
 		}
-		return t.elem.jsonOne(dst, data[1:])
+		return t.elem.jsonOne(dst, r)
 	case Struct:
 		if t.isEmpty() {
-			return append(dst, "{}"...), data[1:]
+			r.next(1)
 		}
 		dst = append(dst, '{')
 		for i, f := range t.fields {
-			dst = append(appendJSONString(comma(dst, i), f.Name), ':')
-			dst, data = f.Type.jsonOne(dst, data)
+			dst = appendJSONString(comma(dst, i), f.Name)
+			dst = f.Type.jsonOne(append(dst, ':'), r)
 		}
-		return append(dst, '}'), data
-	case Float32:
-		dst = appendJSONFloat(dst, float64(readFloat32(data)), 32)
-	case Float64:
-		dst = appendJSONFloat(dst, readFloat64(data), 64)
-	case Complex64:
-		return leaves[Float32].jsonMany(dst, 2, data)
-	case Complex128:
-		return leaves[Float64].jsonMany(dst, 2, data)
-	case Time:
-		dst = append(appendTimeText(append(dst, '"'), readTime(data)), '"')
-	default:
-		dst = fmt.Append(dst, scalar(t.kind, data))
+		return append(dst, '}')
 	}
-	return dst, data[t.minSize:]
+	return fmt.Append(dst, scalar(t.kind, r.next(t.minSize)))
 }
 
-func (t *Type) jsonMap(dst, data []byte) (out, rest []byte) {
-	n, data := readCount(data)
+func (t *Type) jsonMap(dst []byte, r *cursor) []byte {
 	if t.key.kind == String {
 		dst = append(dst, '{')
-		for i := range n {
-			dst, data = t.key.jsonOne(comma(dst, i), data)
-			dst, data = t.elem.jsonOne(append(dst, ':'), data)
+		for i := range r.count() {
+			dst = t.key.jsonOne(comma(dst, i), r)
+			dst = t.elem.jsonOne(append(dst, ':'), r)
 		}
-		return append(dst, '}'), data
+		return append(dst, '}')
 	}
 	dst = append(dst, '[')
-	for i := range n {
-		dst, data = t.key.jsonOne(append(comma(dst, i), '['), data)
-		dst, data = t.elem.jsonOne(append(dst, ','), data)
+	for i := range r.count() {
+		dst = t.key.jsonOne(append(comma(dst, i), '['), r)
+		dst = t.elem.jsonOne(append(dst, ','), r)
 		dst = append(dst, ']')
 	}
-	return append(dst, ']'), data
+	return append(dst, ']')
 }
 
 // comma appends what goes before the i'th item of a list.

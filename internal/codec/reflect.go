@@ -19,10 +19,14 @@ func (p *plan) putValue(dst []byte, v reflect.Value, limit int) (_ []byte, err e
 	}
 	if p.direct {
 		a := v.Addr().UnsafePointer()
-		if p.spend(int64(limit-len(dst)), a) < 0 {
+		room := int64(limit - len(dst))
+		left := p.spend(room, a)
+		if left < 0 {
 			return nil, ErrTooLarge
 		}
-		return p.put(dst, a)
+		start := len(dst)
+		dst = append(dst, make([]byte, room-left)...)
+		return dst, p.put(&cursor{data: dst, pos: start}, a)
 	}
 	if p.typ.isEmpty() {
 		return append(dst, 0), nil
@@ -97,76 +101,75 @@ func (p *plan) putMap(dst []byte, m reflect.Value, limit int) (_ []byte, err err
 	return dst, nil
 }
 
-// getValue decodes the first value of data, of the compatible type from, into
-// the zero value v, and returns the rest of data.
-func (p *plan) getValue(v reflect.Value, from *Type, data []byte) (rest []byte, err error) {
+// getValue reads a value of the compatible type from into the zero value v.
+func (p *plan) getValue(r *cursor, from *Type, v reflect.Value) error {
 	if p.direct {
-		return p.get(v.Addr().UnsafePointer(), from, data)
+		return p.get(r, from, v.Addr().UnsafePointer())
 	}
 	if from.isEmpty() {
-		return data[1:], nil
+		r.next(1)
+		return nil
 	}
 	switch from.kind {
 	case Opaque:
-		blob, rest := readBlob(data)
 		// A copy, since the method might keep or change its argument.
-		if err := v.Addr().Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary(bytes.Clone(blob)); err != nil {
-			return nil, fmt.Errorf("unmarshalling %v: %w", p.goType, err)
+		blob := append([]byte{}, r.next(r.count())...)
+		if err := v.Addr().Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary(blob); err != nil {
+			return fmt.Errorf("unmarshalling %v: %w", p.goType, err)
 		}
-		return rest, nil
+		return nil
 	case Map:
-		return p.getMap(v, from, data)
+		return p.getMap(r, from, v)
 	case Pointer:
-		if data[0] == 0 {
-			return data[1:], nil
+		if r.count() == 0 {
+			return nil
 		}
 		v.Set(reflect.New(p.elem.goType))
-		return p.elem.getValue(v.Elem(), from.elem, data[1:])
+		return p.elem.getValue(r, from.elem, v.Elem())
 	case Struct:
 		for i, stored := range from.fields {
 			if j, ok := p.typ.fieldIndex(stored.Name, i); !ok {
-				data = stored.Type.skip(data)
-			} else if data, err = p.fields[j].getValue(v.Field(j), stored.Type, data); err != nil {
-				return nil, err
+				r.skip(stored.Type)
+			} else if err := p.fields[j].getValue(r, stored.Type, v.Field(j)); err != nil {
+				return err
 			}
 		}
-		return data, nil
+		return nil
 	case Slice:
-		var n int
-		if n, data = readCount(data); n > 0 {
+		if n := r.count(); n > 0 {
 			v.Set(reflect.MakeSlice(p.goType, n, n))
 		}
 	}
-	return p.elem.getValues(v, from.elem, data)
+	return p.elem.getValues(r, from.elem, v)
 }
 
 // getValues fills an array or slice.
-func (p *plan) getValues(list reflect.Value, from *Type, data []byte) (rest []byte, err error) {
+func (p *plan) getValues(r *cursor, from *Type, list reflect.Value) error {
 	for i := range list.Len() {
-		if data, err = p.getValue(list.Index(i), from, data); err != nil {
-			return nil, err
+		if err := p.getValue(r, from, list.Index(i)); err != nil {
+			return err
 		}
 	}
-	return data, nil
+	return nil
 }
 
-func (p *plan) getMap(m reflect.Value, from *Type, data []byte) (rest []byte, err error) {
-	n, data := readCount(data)
+func (p *plan) getMap(r *cursor, from *Type, m reflect.Value) error {
+	n := r.count()
 	if n == 0 {
-		return data, nil
+		return nil
 	}
 	m.Set(reflect.MakeMapWithSize(p.goType, n))
 	key, elem := reflect.New(p.key.goType).Elem(), reflect.New(p.elem.goType).Elem()
 	for range n {
-		if data, err = p.key.getValue(key, from.key, data); err != nil {
-			return nil, err
+		if err := p.key.getValue(r, from.key, key); err != nil {
+			return err
 		}
-		if data, err = p.elem.getValue(elem, from.elem, data); err != nil {
-			return nil, err
+		if err := p.elem.getValue(r, from.elem, elem); err != nil {
+			return err
 		}
 		m.SetMapIndex(key, elem)
 		key.SetZero()
 		elem.SetZero()
 	}
-	return data, nil
+	return nil
 }

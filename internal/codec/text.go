@@ -20,9 +20,9 @@ const (
 func AppendText(dst []byte, t *Type, n int, data []byte) []byte {
 	p := printer{dst, len(dst) + textBudget}
 	if n == 1 {
-		p.value(t, data)
+		p.value(t, cursor{data: data})
 	} else {
-		p.list(t, n, data)
+		p.list(t, n, cursor{data: data})
 	}
 	return p.out
 }
@@ -46,19 +46,20 @@ func (p *printer) item(i, most int) bool {
 	return true
 }
 
-func (p *printer) list(elem *Type, n int, data []byte) {
+func (p *printer) list(elem *Type, n int, r cursor) {
 	p.write("[")
 	for i := 0; i < n && p.item(i, textItems); i++ {
-		p.value(elem, data)
-		data = elem.skip(data)
+		p.value(elem, r)
+		r.skip(elem)
 	}
 	p.write("]")
 }
 
-func (p *printer) value(t *Type, data []byte) {
+// value may stop in the middle of a value, so it takes a copy of the cursor.
+func (p *printer) value(t *Type, r cursor) {
 	switch t.kind {
 	case String:
-		blob, _ := readBlob(data)
+		blob := r.next(r.count())
 		n := min(len(blob), textString)
 		for n < len(blob) && n > textString-utf8.UTFMax && !utf8.RuneStart(blob[n]) {
 			n--
@@ -68,24 +69,24 @@ func (p *printer) value(t *Type, data []byte) {
 			p.write("…")
 		}
 	case Bytes, Opaque:
-		blob, _ := readBlob(data)
+		blob := r.next(r.count())
 		p.write("0x")
 		p.out = hex.AppendEncode(p.out, blob[:min(len(blob), textBlob)])
 		if len(blob) > textBlob {
 			p.write("…")
 		}
 	case Array, Slice:
-		n, data := t.readLen(data)
-		p.list(t.elem, n, data)
+		n := r.length(t)
+		p.list(t.elem, n, r)
 	case Map:
-		n, data := readCount(data)
+		n := r.count()
 		p.write("{")
 		for i := 0; i < n && p.item(i, textItems); i++ {
-			p.value(t.key, data)
-			data = t.key.skip(data)
+			p.value(t.key, r)
+			r.skip(t.key)
 			p.write(": ")
-			p.value(t.elem, data)
-			data = t.elem.skip(data)
+			p.value(t.elem, r)
+			r.skip(t.elem)
 		}
 		p.write("}")
 	case Struct:
@@ -93,19 +94,19 @@ func (p *printer) value(t *Type, data []byte) {
 		for i := 0; i < len(t.fields) && p.item(i, len(t.fields)); i++ {
 			f := t.fields[i]
 			p.write(f.Name + ": ")
-			p.value(f.Type, data)
-			data = f.Type.skip(data)
+			p.value(f.Type, r)
+			r.skip(f.Type)
 		}
 		p.write("}")
 	case Pointer:
-		if data[0] == 0 {
+		if r.count() == 0 {
 			p.write("nil")
 		} else {
-			p.value(t.elem, data[1:])
+			p.value(t.elem, r)
 		}
 	case Time:
-		p.out = appendTimeText(p.out, readTime(data))
+		p.out = appendTimeText(p.out, readTime(r.next(timeSize)))
 	default:
-		p.out = fmt.Append(p.out, scalar(t.kind, data))
+		p.out = fmt.Append(p.out, scalar(t.kind, r.next(t.minSize)))
 	}
 }

@@ -17,49 +17,81 @@ func countSize(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }
 
 func appendCount(dst []byte, n int) []byte { return binary.AppendUvarint(dst, uint64(n)) }
 
-func readCount(data []byte) (n int, rest []byte) {
-	u, width := binary.Uvarint(data)
-	return int(u), data[width:]
+// A cursor moves through valid data, or through room for it. Recursive
+// functions share one instead of returning the rest of a slice, which would
+// make the slice escape.
+type cursor struct {
+	data []byte
+	pos  int
 }
 
-// readBlob reads a string, bytes or opaque value, without copying it.
-func readBlob(data []byte) (blob, rest []byte) {
-	n, data := readCount(data)
-	return data[:n], data[n:]
+// next passes n bytes and returns them.
+func (c *cursor) next(n int) []byte {
+	c.pos += n
+	return c.data[c.pos-n : c.pos]
 }
 
-// readLen returns the number of elements of an array or slice, and the data
-// from the first of them on.
-func (t *Type) readLen(data []byte) (n int, rest []byte) {
+// count reads a length, a count or a pointer's flag.
+func (c *cursor) count() int {
+	n, width := binary.Uvarint(c.data[c.pos:])
+	c.pos += width
+	return int(n)
+}
+
+func (c *cursor) putCount(n int) { c.pos += binary.PutUvarint(c.data[c.pos:], uint64(n)) }
+
+// length returns the number of elements of an array or slice, and moves to the
+// first of them.
+func (c *cursor) length(t *Type) int {
+	if t.length > 0 {
+		return t.length
+	}
+	return c.count() // an empty array's zero byte reads as a count too
+}
+
+// skip passes one value.
+func (c *cursor) skip(t *Type) {
 	switch {
-	case t.kind != Array:
-		return readCount(data)
-	case t.length == 0:
-		return 0, data[1:]
+	case t.fixed:
+		c.pos += t.minSize
+	case t.kind == Struct:
+		for _, f := range t.fields {
+			c.skip(f.Type)
+		}
+	case t.elem == nil:
+		c.next(c.count())
+	default:
+		c.skipElems(t, c.length(t))
 	}
-	return t.length, data
 }
 
-// skip returns what follows the first value of data.
-func (t *Type) skip(data []byte) []byte {
-	if t.fixed {
-		return data[t.minSize:]
+// skipElems passes n elements of an array, slice or pointer, or n entries of a
+// map.
+func (c *cursor) skipElems(t *Type, n int) {
+	if t.key == nil && t.elem.fixed {
+		c.pos += n * t.elem.minSize
+		return
 	}
-	rest, _ := t.check(data) // data is valid
-	return rest
+	for range n {
+		if t.key != nil {
+			c.skip(t.key)
+		}
+		c.skip(t.elem)
+	}
 }
 
 func readFloat32(data []byte) float32 { return math.Float32frombits(le.Uint32(data)) }
 func readFloat64(data []byte) float64 { return math.Float64frombits(le.Uint64(data)) }
 
-func appendTime(dst []byte, t time.Time) ([]byte, error) {
+func putTime(dst []byte, t time.Time) error {
 	_, offset := t.Zone()
 	if int(int32(offset)) != offset {
-		return nil, errOffset
+		return errOffset
 	}
-	dst = le.AppendUint64(dst, uint64(t.Unix()))
-	dst = le.AppendUint32(dst, uint32(t.Nanosecond()))
-	return le.AppendUint32(dst, uint32(offset)), nil
+	le.PutUint64(dst, uint64(t.Unix()))
+	le.PutUint32(dst[8:], uint32(t.Nanosecond()))
+	le.PutUint32(dst[12:], uint32(offset))
+	return nil
 }
 
 func readTime(data []byte) time.Time {
