@@ -80,6 +80,10 @@ func (c Component[T]) Cell(values ...T) (cell Cell) {
 	if len(values) == 0 {
 		return Clear(c.col.name)
 	}
+	if view := c.codec.View(&values[0]); len(values) == 1 && view != nil && len(view) <= len(cell.inline) {
+		cell.col, cell.n, cell.size = c.col, 1, uint32(copy(cell.inline[:len(view)], view))
+		return cell
+	}
 	size, ext, err := c.codec.Encode(cell.inline[:], values, maxValueBytes)
 	if err != nil {
 		return brokenCell(c.col.name, c.col.typ, err)
@@ -129,10 +133,13 @@ func (c Component[T]) Decode(cell Cell) ([]T, error) {
 
 // first returns the first value of a cell of col, or false if the cell is
 // cleared or cannot be read as T.
-func (c Component[T]) first(col *column, data []byte) (T, bool) {
+func (c Component[T]) first(col *column, data []byte) (v T, ok bool) {
 	if c.codec == nil || col == nil || len(data) == 0 {
-		var zero T
-		return zero, false
+		return v, false
+	}
+	if view := c.codec.View(&v); view != nil && col.typ == c.col.typ {
+		copy(view, data[:len(view)])
+		return v, true
 	}
 	return c.codec.First(col.typ, data)
 }

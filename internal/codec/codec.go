@@ -31,6 +31,16 @@ func New[T any]() (*Codec[T], error) {
 // Type returns the type of the values that c encodes.
 func (c *Codec[T]) Type() *Type { return c.plan.typ }
 
+// View returns the memory of *v if that is also its encoding, or else nil. It
+// is small enough to be inlined, which makes a copy to or from it the fastest
+// way to handle one value. Only a valid value may be copied in.
+func (c *Codec[T]) View(v *T) []byte {
+	if !c.plan.plain {
+		return nil
+	}
+	return memoryOf(v)
+}
+
 // Encode encodes values back to back: into small[:n] if they fit, and otherwise
 // into a new slice, large. If they take more than limit bytes, which must be
 // at least len(small), it returns [ErrTooLarge]. Neither small nor values
@@ -39,10 +49,6 @@ func (c *Codec[T]) Type() *Type { return c.plan.typ }
 func (c *Codec[T]) Encode(small []byte, values []T, limit int) (n int, large []byte, err error) {
 	p := &c.plan
 	if len(values) == 1 && p.runs != nil && p.typ.minSize <= len(small) {
-		if p.plain {
-			src := memoryOf(&values[0])
-			return copy(small[:len(src)], src), nil, nil
-		}
 		a := addressOf(&values[0])
 		for _, r := range p.runs {
 			n += copy(small[n:], memory(advance(a, r.offset), r.size))
@@ -92,8 +98,7 @@ func (c *Codec[T]) First(from *Type, data []byte) (v T, ok bool) {
 			return v, false
 		}
 	}
-	if p.plain && from == p.typ {
-		dst := memoryOf(&v)
+	if dst := c.View(&v); dst != nil && from == p.typ {
 		copy(dst, data[:len(dst)])
 		return v, true
 	}
