@@ -40,7 +40,7 @@ func (t *Tree[T]) Fork(column int) Tree[T] {
 	f := Tree[T]{View: t.View, epoch: t.epoch}
 	switch {
 	case column == NoColumn:
-		f.width = 0
+		f.width, f.source = 0, 0
 	case t.width > 1:
 		f.width, f.source = 1, int32(column)
 	}

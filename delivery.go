@@ -1,0 +1,117 @@
+package rowstore
+
+import (
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+)
+
+// A delivery is what a write has still to do once its commit is visible. It is
+// kept here rather than on the stack, so that a deferred call can finish it
+// when a callback panics or exits its goroutine.
+type delivery struct {
+	events   []StoreEvent    // the commit being delivered
+	waiting  []*Registration // those that have yet to get it
+	calling  *Registration   // the one whose callback is running
+	filtered []StoreEvent    // scratch
+	errs     []error         // to report once the lock is released
+}
+
+// maxScratch is the most events that a store keeps room for between writes.
+const maxScratch = 1024
+
+func (s *Store) lock() error {
+	if !s.writer.Acquire() {
+		return errorf(ErrReentrantWrite, "a callback cannot write to or register on store %q, which is waiting for a callback", string(s.ID()))
+	}
+	return nil
+}
+
+// unlock ends a write, and then reports what went wrong in its callbacks.
+func (s *Store) unlock() {
+	errs := s.delivery.errs
+	s.delivery.errs, s.one[0].Row = nil, Row{}
+	s.writer.Release()
+	for _, err := range errs {
+		slog.Error(err.Error(), "store", string(s.ID()))
+	}
+}
+
+// announce gives a commit to every subscriber.
+func (s *Store) announce(events []StoreEvent) { s.deliver(events, s.subscribers.all()) }
+
+func (s *Store) deliver(events []StoreEvent, to []*Registration) {
+	if len(to) > 0 {
+		s.delivery.events, s.delivery.waiting = events, to
+		s.resume()
+	}
+}
+
+// resume carries on with the delivery, whatever the callbacks do.
+func (s *Store) resume() {
+	d := &s.delivery
+	defer func() {
+		if d.calling != nil {
+			d.detachCaller(recover())
+			s.resume()
+		}
+	}()
+	for len(d.waiting) > 0 {
+		reg := d.waiting[0]
+		if d.waiting = d.waiting[1:]; !reg.detached.Load() {
+			s.call(reg)
+		}
+	}
+	s.writer.Idle()
+	d.events, d.waiting = nil, nil
+}
+
+func (s *Store) call(reg *Registration) {
+	d := &s.delivery
+	events := d.events
+	if reg.filters != nil {
+		if d.filtered = reg.matching(d.filtered, events); len(d.filtered) == 0 {
+			return
+		}
+		events = d.filtered
+	}
+	d.calling = reg
+	// Without spare capacity, an append to the lent slice harms no one.
+	s.writer.Call(func() { reg.view.OnEvents(events[:len(events):len(events)]) })
+	d.endCall()
+}
+
+func (d *delivery) endCall() {
+	d.calling = nil
+	if len(d.filtered) > 0 {
+		d.filtered = recycle(d.filtered)
+	}
+}
+
+// recycle empties a scratch slice, so that it keeps no row alive.
+func recycle(events []StoreEvent) []StoreEvent {
+	if cap(events) > maxScratch {
+		return nil
+	}
+	clear(events)
+	return events[:0]
+}
+
+// detachCaller gives up on the running callback, which panicked with a value
+// or, if that is nil, exited its goroutine.
+func (d *delivery) detachCaller(panicked any) {
+	var cause error
+	switch v := panicked.(type) {
+	case nil:
+		cause = fmt.Errorf("%q exited its goroutine", d.calling.name)
+	case error:
+		cause = fmt.Errorf("%q panicked: %w", d.calling.name, v)
+	default:
+		cause = fmt.Errorf("%q panicked: %v", d.calling.name, v)
+	}
+	err := fmt.Errorf("%w\n%s", errorf(ErrViewPanic, "%w, and was detached", cause), debug.Stack())
+	d.calling.err.Store(&err)
+	d.calling.Unregister()
+	d.errs = append(d.errs, err)
+	d.endCall()
+}

@@ -1,0 +1,300 @@
+package rowstore
+
+import (
+	"slices"
+
+	"github.com/rowstore-go/rowstore/internal/ranktree"
+	"github.com/rowstore-go/rowstore/internal/shrinkmap"
+)
+
+// An entityIndex holds one entity's rows, of which there is at least one.
+//
+// Most entities log one shape with times that never go back. Id order is then
+// time order on every timeline and for every component, and one tree with a
+// column for each timeline answers everything. The first row that breaks this
+// forks the tree, in O(1), into one by id and a [lane] for each timeline.
+type entityIndex struct {
+	layout *layout // of every row; nil if they have several shapes
+	forks  *forks  // nil while one tree serves
+	epoch  uint64  // see [index.epoch]
+	rows   rowTree // by id
+}
+
+type forks struct {
+	lanes []lane
+	// The variants count the rows of each shape, by its key, if there are
+	// several. Only the writer may look: snapshots share the map.
+	variants shrinkmap.Map[string, variant]
+	clearing int // variants with a cleared cell
+}
+
+type variant struct {
+	layout *layout
+	rows   int
+}
+
+// fewRows is the most for which an entity is checked, after each removal, for
+// whether one tree would serve again. Larger ones stay forked.
+const fewRows = 32
+
+func newEntityIndex(l *layout, epoch uint64) *entityIndex {
+	return &entityIndex{layout: l, epoch: epoch, rows: ranktree.New[record](len(l.shape.timelines))}
+}
+
+// detached returns a copy that can be changed without changing e.
+func (e *entityIndex) detached(epoch uint64) *entityIndex {
+	c := *e
+	c.epoch = epoch
+	c.rows.Detach()
+	if e.forks != nil {
+		c.forks = new(*e.forks)
+		c.forks.lanes = slices.Clone(c.forks.lanes)
+		for i := range c.forks.lanes {
+			c.forks.lanes[i].detach()
+		}
+	}
+	return &c
+}
+
+// series returns the rows on a timeline, or the static ones if it is zero, that
+// have a component, or all of them if it is "".
+func (e *entityIndex) series(tl Timeline, name ComponentName) series {
+	if e.forks != nil {
+		if l := e.forks.lane(tl); l != nil {
+			return l.series(name)
+		}
+		return series{}
+	}
+	sh := e.layout.shape
+	column := sh.timeline(tl)
+	if column < 0 && !(tl.isZero() && sh.isStatic()) || name != "" && sh.slot(name) == nil {
+		return series{}
+	}
+	return series{&e.rows, tl, column}
+}
+
+// latestAt returns the row that gives a component its value, or nil.
+func (e *entityIndex) latestAt(name ComponentName, at Stamp) (r *record) {
+	if name == "" {
+		return nil
+	}
+	if s := e.series(Timeline{}, name); s.rowTree != nil {
+		r = s.Last()
+	} else if s = e.series(at.Timeline, name); s.rowTree != nil {
+		r = s.Floor(s.column, at.Time)
+	}
+	if r == nil || r.clears(name) {
+		return nil
+	}
+	return r
+}
+
+func (e *entityIndex) components() (names []ComponentName) {
+	if e.layout != nil {
+		for _, s := range e.layout.shape.slots {
+			names = append(names, s.name)
+		}
+		return names
+	}
+	for i := range e.forks.lanes {
+		for _, m := range e.forks.lanes[i].members[1:] {
+			names = append(names, m.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// has reports whether any row has a component.
+func (e *entityIndex) has(name ComponentName) bool {
+	if e.layout != nil {
+		return e.layout.shape.slot(name) != nil
+	}
+	return slices.ContainsFunc(e.forks.lanes, func(l lane) bool { return l.series(name).rowTree != nil })
+}
+
+// hasValue reports whether any row has a component that it does not clear.
+func (e *entityIndex) hasValue(name ComponentName) bool {
+	if e.layout != nil {
+		s := e.layout.shape.slot(name)
+		return s != nil && !s.cleared()
+	}
+	return slices.ContainsFunc(e.forks.lanes, func(l lane) bool {
+		s := l.series(name)
+		return s.rowTree != nil && s.hasValueBefore(s.Len(), name)
+	})
+}
+
+// hasClears reports whether any row has a cleared cell.
+func (e *entityIndex) hasClears() bool {
+	if e.layout != nil {
+		return e.layout.shape.clears
+	}
+	return e.forks.clearing > 0
+}
+
+// layoutFor returns the layout that rows of a shape share, or nil if there is
+// no such row.
+func (e *entityIndex) layoutFor(sh *shape) *layout {
+	switch {
+	case e.layout == nil:
+		return e.forks.variants.Get(sh.key).layout
+	case e.layout.shape.equal(sh):
+		return e.layout
+	}
+	return nil
+}
+
+// add inserts a row whose layout is l, which must come from layoutFor if that
+// has one. The newest row is one whose id is above all in the store.
+func (e *entityIndex) add(r *record, l *layout, newest bool) {
+	times := r.times(l.shape)
+	if e.forks == nil {
+		if l == e.layout && e.addInOrder(r, times, newest) {
+			return
+		}
+		e.fork()
+	}
+	first := e.countIn(l)
+	byID(&e.rows).add(r, nil, newest)
+	if len(times) == 0 {
+		e.forks.openLane(Timeline{}).add(r, l.shape, nil, newest, first)
+	}
+	for i, tl := range l.shape.timelines {
+		e.forks.openLane(tl).add(r, l.shape, times[i:i+1], newest, first)
+	}
+}
+
+// addInOrder inserts a row into the one tree, if every column stays in order.
+func (e *entityIndex) addInOrder(r *record, times []int64, newest bool) bool {
+	n := e.rows.Len()
+	if n == 0 || newest && ordered(e.rows.LastKeys(), times) {
+		e.rows.Append(r, times)
+		return true
+	}
+	rank := byID(&e.rows).rank(r)
+	if rank > 0 && !ordered(e.rows.KeysAt(rank-1), times) || rank < n && !ordered(times, e.rows.KeysAt(rank)) {
+		return false
+	}
+	e.rows.Insert(rank, r, times)
+	return true
+}
+
+func ordered(earlier, later []int64) bool {
+	for i, t := range later {
+		if earlier[i] > t {
+			return false
+		}
+	}
+	return true
+}
+
+// remove deletes a row, and reports whether it was the last of its shape.
+func (e *entityIndex) remove(r *record, sh *shape) (last bool) {
+	byID(&e.rows).remove(r)
+	if e.forks == nil || e.rows.Len() == 0 {
+		return e.rows.Len() == 0
+	}
+	last = e.countOut(sh)
+	if sh.isStatic() {
+		e.forks.lane(Timeline{}).remove(r, sh, last)
+	}
+	for _, tl := range sh.timelines {
+		e.forks.lane(tl).remove(r, sh, last)
+	}
+	if last {
+		e.forks.lanes = slices.DeleteFunc(e.forks.lanes, func(l lane) bool { return l.entries == 0 })
+	}
+	if e.layout != nil && e.rows.Len() <= fewRows {
+		e.rejoin()
+	}
+	return last
+}
+
+// countIn counts a new row of a forked entity, and reports whether it is the
+// first of its shape.
+func (e *entityIndex) countIn(l *layout) (first bool) {
+	if l == e.layout {
+		return false
+	}
+	if e.layout != nil {
+		e.forks.count(e.layout, e.rows.Len())
+		e.layout = nil
+	}
+	return e.forks.count(l, 1) == 1
+}
+
+// countOut is the inverse of countIn.
+func (e *entityIndex) countOut(sh *shape) (last bool) {
+	f := e.forks
+	if e.layout != nil || f.count(e.layoutFor(sh), -1) > 0 {
+		return false
+	}
+	if f.variants.Len() == 1 {
+		for _, v := range f.variants.All() {
+			e.layout = v.layout
+		}
+		f.count(e.layout, -e.rows.Len())
+	}
+	return true
+}
+
+// count adds to the rows of a variant, and returns their number.
+func (f *forks) count(l *layout, delta int) int {
+	before := f.variants.Get(l.shape.key).rows
+	after := before + delta
+	if after == 0 {
+		f.variants.Delete(l.shape.key)
+	} else {
+		f.variants.Set(l.shape.key, variant{l, after})
+	}
+	if l.shape.clears {
+		f.clearing += min(after, 1) - min(before, 1)
+	}
+	return after
+}
+
+func (e *entityIndex) fork() {
+	sh := e.layout.shape
+	e.forks = &forks{lanes: make([]lane, 0, max(len(sh.timelines), 1))}
+	if sh.isStatic() {
+		e.forks.lanes = append(e.forks.lanes, newLane(Timeline{}, sh, e.rows.Fork(ranktree.NoColumn)))
+	}
+	for i, tl := range sh.timelines {
+		e.forks.lanes = append(e.forks.lanes, newLane(tl, sh, e.rows.Fork(i)))
+	}
+	e.rows = e.rows.Fork(ranktree.NoColumn)
+}
+
+// rejoin goes back to one tree if the few rows, all of one shape, are in order.
+func (e *entityIndex) rejoin() {
+	sh := e.layout.shape
+	for i := 1; i < e.rows.Len(); i++ {
+		if !ordered(e.rows.At(i-1).times(sh), e.rows.At(i).times(sh)) {
+			return
+		}
+	}
+	joined := ranktree.New[record](len(sh.timelines))
+	for i := range e.rows.Len() {
+		r := e.rows.At(i)
+		joined.Append(r, r.times(sh))
+	}
+	e.rows, e.forks = joined, nil
+}
+
+func (f *forks) lane(tl Timeline) *lane {
+	for i := range f.lanes {
+		if f.lanes[i].timeline == tl {
+			return &f.lanes[i]
+		}
+	}
+	return nil
+}
+
+func (f *forks) openLane(tl Timeline) *lane {
+	if l := f.lane(tl); l != nil {
+		return l
+	}
+	f.lanes = append(f.lanes, lane{timeline: tl})
+	return &f.lanes[len(f.lanes)-1]
+}

@@ -1,0 +1,47 @@
+package rowstore
+
+// The estimate behind [Stats.Bytes]. It depends on the live rows alone, never
+// on how they came or on spare capacity, so it cannot drift. Each figure is a
+// structure's size plus its usual slack.
+const (
+	idEntryBytes     = 10  // a row in a tree by id
+	columnBytes      = 13  // a time in an entity of one shape: between 8 in one tree and 21 in a lane
+	laneEntryBytes   = 21  // a row and its time in a group's tree
+	entityBytes      = 256 // an entityIndex, its layout and its places in the tables
+	forksBytes       = 48
+	laneBytes        = 72
+	groupBytes       = 136
+	memberBytes      = 26
+	variantBytes     = 88  // a layout and its place in the map
+	variantsMapBytes = 192 // the rest of the smallest map
+)
+
+// footprint estimates the entity's indexes, in O(timelines). It leaves out the
+// rows themselves and the path.
+func (e *entityIndex) footprint() int64 {
+	n := e.rows.Len()
+	if n == 0 {
+		return 0
+	}
+	bytes := entityBytes + int64(n)*idEntryBytes
+	if e.layout == nil {
+		bytes += forksBytes + variantsMapBytes + int64(e.forks.variants.Len())*variantBytes
+		for i := range e.forks.lanes {
+			l := &e.forks.lanes[i]
+			bytes += int64(laneBytes+len(l.groups)*groupBytes+len(l.members)*memberBytes) + int64(l.entries)*laneEntryBytes
+		}
+		return bytes
+	}
+	sh := e.layout.shape
+	bytes += int64(n) * int64(len(sh.timelines)*columnBytes)
+	// Whether a larger entity is forked depends on its past, so all pay for it.
+	if e.forks != nil || n > fewRows {
+		bytes += int64(forksBytes + len(sh.timelines)*(laneBytes+groupBytes+(1+len(sh.slots))*memberBytes))
+	}
+	return bytes
+}
+
+// shapeBytes estimates a shape, its columns and their places in the schema.
+func shapeBytes(sh *shape) int64 {
+	return int64(192 + 2*len(sh.key) + 64*len(sh.slots) + 16*len(sh.timelines))
+}

@@ -1,0 +1,32 @@
+package rowstore
+
+// An Option configures a store; see [New].
+type Option func(*config) error
+
+type config struct {
+	id StoreID
+}
+
+// WithID sets the id that the store's events carry. The default is random.
+// Stores that feed one view should have different ids.
+func WithID(id StoreID) Option {
+	return func(c *config) error {
+		if err := checkName("store id", string(id)); err != nil {
+			return errorf(ErrInvalidArgument, "%w", err)
+		}
+		c.id = id
+		return nil
+	}
+}
+
+func applyOptions[C any, O ~func(*C) error](c *C, opts []O) error {
+	for i, opt := range opts {
+		if opt == nil {
+			return errorf(ErrInvalidArgument, "option %d is nil", i)
+		}
+		if err := opt(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}

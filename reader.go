@@ -1,0 +1,139 @@
+package rowstore
+
+import (
+	"iter"
+	"slices"
+)
+
+// A Reader is a [*Store] or a [*Snapshot]; its methods are described on Store.
+// Other types cannot implement it, so that it can gain methods.
+type Reader interface {
+	ID() StoreID
+	Generation() Generation
+	LastEventID() EventID
+	Len() int
+	Stats() Stats
+	Get(id RowID) (Row, bool)
+	LatestAt(entity EntityPath, component ComponentName, at Stamp) (Row, bool)
+	Rows(q Query) iter.Seq[Row]
+	Count(q Query) int
+	Page(q Query, opts PageOptions) (Page, error)
+	Entities() []EntityPath
+	Timelines() []Timeline
+	Components(entity EntityPath) []ComponentName
+
+	snapshot() *Snapshot
+	// selection returns the rows that match a clean query and come after a
+	// position, if one is given. Later writes leave it alone.
+	selection(q Query, after *position) selection
+}
+
+// Stats describes a store at one moment.
+type Stats struct {
+	Rows     int
+	Entities int
+	// Bytes estimates the heap that the rows and their indexes take, to within
+	// 25% from 100,000 rows up. It depends only on the live rows, and is 0 when
+	// there are none.
+	Bytes int64
+}
+
+// ID returns the id that the store's events carry.
+func (s *Store) ID() StoreID { return s.index.id }
+
+// Generation returns the generation after the last commit.
+func (s *Store) Generation() Generation { return s.summary().generation }
+
+// LastEventID returns the id of the latest event, or 0 if there has been none.
+func (s *Store) LastEventID() EventID { return s.summary().lastEvent }
+
+// Timelines returns the timelines that have rows, sorted by name.
+func (s *Store) Timelines() []Timeline { return slices.Clone(s.summary().timelines) }
+
+func (s *Store) summary() summary {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.summary
+}
+
+// Len returns the number of live rows, in O(1).
+func (s *Store) Len() int { return s.Stats().Rows }
+
+// Stats returns the store's size, in O(1).
+func (s *Store) Stats() Stats {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.stats()
+}
+
+// Get returns the live row with an id, in O(log n).
+func (s *Store) Get(id RowID) (Row, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.get(id)
+}
+
+// LatestAt returns the row that gives an entity's component its value at a
+// time. That is the static row with the highest id that has the component or,
+// failing that, the row with the greatest time not after at, ties going to the
+// highest id. It is false if there is none or that row's cell is cleared.
+//
+// A static cell wins over every timed one, however new. LatestAt costs
+// O(log n), however rare the component.
+func (s *Store) LatestAt(entity EntityPath, component ComponentName, at Stamp) (Row, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.latestAt(entity, component, at)
+}
+
+// Rows yields the rows that match q, from the store as it was when the loop
+// began. No lock is held in the loop's body, which may write. See [Query] for
+// the order and the cost.
+func (s *Store) Rows(q Query) iter.Seq[Row] { return rowsOf(s, q) }
+
+// Count returns how many rows match q. See [Query] for the cost.
+func (s *Store) Count(q Query) int {
+	if q = q.clean(); !q.isRanked() {
+		return s.selection(q, nil).count()
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.selection(q, nil, false).count()
+}
+
+// Page returns some of the rows that match q, exactly, whatever has been
+// deleted. See [Query] for the cost. Bad options, a bad cursor and a range with
+// bounds but no timeline get [ErrInvalidArgument].
+func (s *Store) Page(q Query, opts PageOptions) (Page, error) { return pageOf(s, q, opts) }
+
+// Entities returns the paths that have rows, sorted.
+func (s *Store) Entities() []EntityPath { return s.Snapshot().Entities() }
+
+// Components returns the components in an entity's rows, cleared ones too, sorted.
+func (s *Store) Components(entity EntityPath) []ComponentName {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.components(entity)
+}
+
+func (s *Store) snapshot() *Snapshot { return s.Snapshot() }
+
+func (s *Store) selection(q Query, after *position) selection {
+	if !q.isOneTree() {
+		return s.Snapshot().selection(q, after)
+	}
+	// Lending one tree costs the next write less than a snapshot does.
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.selection(q, after, true)
+}
+
+func rowsOf(r Reader, q Query) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		for rec := range r.selection(q.clean(), nil).each {
+			if !yield(rec.row()) {
+				return
+			}
+		}
+	}
+}
