@@ -1,0 +1,257 @@
+package rowstore_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+var (
+	// The names sort between and around each other's subtrees.
+	modelEntities = []rowstore.EntityPath{"cam1", "cam1/x", "cam10", "cam1-old", "cam1/x/y", "imu"}
+	// Rows disagree on the kind of "lap" and on the type of "mode".
+	modelTimelines  = []rowstore.Timeline{frameLine, wallLine, rowstore.SequenceTimeline("lap"), rowstore.DurationTimeline("lap")}
+	modelComponents = []rowstore.ComponentName{"speed", "label", "torque", "mode"}
+	extremeTimes    = []int64{math.MinInt64, math.MinInt64 + 1, -1, 0, math.MaxInt64 - 1, math.MaxInt64}
+)
+
+// The high halves of ids that MaxAge always and never finds old.
+const (
+	pastClock   = 1e18 // 2001
+	futureClock = 9e18 // 2255
+)
+
+func drawFrom[T any](t *rapid.T, name string, from ...T) T {
+	return rapid.SampledFrom(from).Draw(t, name)
+}
+
+// oneIn is true about once in n draws, and shrinks to false.
+func oneIn(t *rapid.T, n int, name string) bool {
+	return rapid.IntRange(0, n).Draw(t, name) == n-1
+}
+
+// drawNoise returns a generator for choices too many to draw one by one.
+func drawNoise(t *rapid.T) *rand.Rand {
+	return rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "noise"), 0))
+}
+
+func newModelRow(id rowstore.RowID, entity rowstore.EntityPath, stamps []rowstore.Stamp, cells []modelCell) *modelRow {
+	built := make([]rowstore.Cell, len(cells))
+	for i, c := range cells {
+		switch value := c.value.(type) {
+		case float64:
+			built[i] = rowstore.NewComponent[float64](c.name).Cell(value)
+		case string:
+			built[i] = rowstore.NewComponent[string](c.name).Cell(value)
+		default:
+			built[i] = rowstore.Clear(c.name)
+		}
+	}
+	return &modelRow{
+		row: rowstore.NewRowWithID(id, entity, stamps, built...),
+		id:  id, entity: entity, stamps: stamps, cells: cells,
+		malformed: len(cells) == 0,
+	}
+}
+
+// rowSource makes rows whose ids and times mostly rise.
+type rowSource struct {
+	serial uint64
+	now    int64
+}
+
+// idSpacing leaves room between rising ids for rows that arrive late.
+const idSpacing = 1 << 20
+
+func (s *rowSource) nextID() rowstore.RowID {
+	s.serial++
+	return rowstore.RowIDFrom(pastClock, s.serial*idSpacing)
+}
+
+// lateID returns an unused id just above the one that nextID gave its nth row.
+func (s *rowSource) lateID(hi, n uint64) rowstore.RowID {
+	s.serial++
+	return rowstore.RowIDFrom(hi, n*idSpacing+s.serial)
+}
+
+func (s *rowSource) value(name rowstore.ComponentName) modelCell {
+	if name == "label" {
+		return modelCell{name, "a label of some length"[:s.serial%23]}
+	}
+	return modelCell{name, float64(s.serial)}
+}
+
+func (s *rowSource) drawTime(t *rapid.T) int64 {
+	if oneIn(t, 8, "extreme") {
+		return drawFrom(t, "time", extremeTimes...)
+	}
+	if back := rapid.Int64Range(0, s.now+2).Draw(t, "ago"); rapid.Bool().Draw(t, "recent") {
+		return s.now + 1 - back
+	}
+	return rapid.Int64Range(0, s.now).Draw(t, "time")
+}
+
+// drawRow returns a row of any shape, at any time, under any id.
+func (s *rowSource) drawRow(t *rapid.T) *modelRow {
+	id := s.nextID()
+	if oneIn(t, 3, "late id") {
+		id = s.lateID(drawFrom[uint64](t, "clock", pastClock, 0, futureClock), rapid.Uint64Range(0, s.serial).Draw(t, "after"))
+	}
+	var stamps []rowstore.Stamp
+	for _, i := range drawFrom(t, "timelines", []int{0}, []int{1, 0}, nil, []int{1}, []int{0, 2}, []int{3}) {
+		stamps = append(stamps, modelTimelines[i].At(s.drawTime(t)))
+	}
+	var cells []modelCell
+	mask := rapid.IntRange(1, 1<<len(modelComponents)-1).Draw(t, "components")
+	for i, name := range modelComponents {
+		switch {
+		case mask&(1<<i) == 0:
+		case oneIn(t, 3, "cleared"):
+			cells = append(cells, modelCell{name, nil})
+		case name == "mode" && oneIn(t, 3, "as text"):
+			cells = append(cells, modelCell{name, "text"})
+		default:
+			cells = append(cells, s.value(name))
+		}
+	}
+	return newModelRow(id, drawFrom(t, "entity", modelEntities...), stamps, cells)
+}
+
+// drawSeries returns rows that fill several index nodes. Each entity has a
+// usual shape, so that one series continues another; a series keeps to that
+// shape and to time order, unless it draws ways to stray from them.
+func (s *rowSource) drawSeries(t *rapid.T) []*modelRow {
+	first := rapid.IntRange(0, len(modelEntities)-1).Draw(t, "entity")
+	entities := drawFrom(t, "entities", 1, 2)
+	step := drawFrom[int64](t, "step", 1, 0, 3)
+	var noise *rand.Rand
+	var ways int
+	if oneIn(t, 2, "irregular") {
+		noise, ways = drawNoise(t), rapid.IntRange(1, 63).Draw(t, "ways")
+	}
+	strays := func(way int) bool { return ways&(1<<way) != 0 && noise.IntN(4) == 0 }
+
+	rows := make([]*modelRow, drawFrom(t, "rows", 5, 65, 130, 20, 64, 300))
+	for i := range rows {
+		e := (first + i%entities) % len(modelEntities)
+		id := s.nextID()
+		s.now += step
+		stamps := []rowstore.Stamp{frameLine.At(s.now), wallLine.At(s.now)}[:2-e%2]
+		cells := []modelCell{s.value("speed"), s.value("label"), s.value("torque")}[:1+(e+1)%3]
+		if strays(0) {
+			stamps[noise.IntN(len(stamps))].Time = noise.Int64N(s.now + 1)
+		}
+		if strays(1) {
+			cells[noise.IntN(len(cells))].value = nil
+		}
+		if strays(2) {
+			cells = []modelCell{s.value(modelComponents[noise.IntN(3)])}
+		}
+		if strays(3) {
+			id = s.lateID(pastClock, noise.Uint64N(s.serial))
+		}
+		if strays(4) {
+			stamps = stamps[1:]
+		}
+		rows[i] = newModelRow(id, modelEntities[e], stamps, cells)
+		if strays(5) {
+			j := noise.IntN(i + 1)
+			rows[i], rows[j] = rows[j], rows[i]
+		}
+	}
+	return rows
+}
+
+func (s *rowSource) drawStamp(t *rapid.T) rowstore.Stamp {
+	return drawFrom(t, "timeline", modelTimelines...).At(s.drawTime(t))
+}
+
+func (s *rowSource) drawQuery(t *rapid.T) rowstore.Query {
+	q := rowstore.Query{
+		Entity:     drawFrom(t, "entity", append([]rowstore.EntityPath{"", "/cam1/", "cam"}, modelEntities...)...),
+		Subtree:    oneIn(t, 3, "subtree"),
+		Descending: rapid.Bool().Draw(t, "descending"),
+	}
+	if oneIn(t, 3, "by component") {
+		q.Component = drawFrom(t, "component", modelComponents...)
+	}
+	if rapid.Bool().Draw(t, "by time") {
+		at, other := s.drawStamp(t), s.drawTime(t)
+		tl := at.Timeline
+		ranges := []rowstore.TimeRange{tl.All(), tl.Since(at.Time), tl.Until(at.Time), tl.Between(at.Time, other)}
+		q.During = drawFrom(t, "during", ranges...)
+	}
+	return q
+}
+
+// drawGC returns a GC of rows with any target and protections.
+func (s *rowSource) drawGC(t *rapid.T, rows modelRows) modelGC {
+	gc := modelGC{opts: rowstore.GCOptions{
+		ProtectLatest: drawFrom(t, "latest", 0, 1, 2, 70),
+		Protect:       rapid.SliceOfN(rapid.Custom(s.drawQuery), 0, drawFrom(t, "queries", 0, 2)).Draw(t, "protect"),
+		IncludeStatic: oneIn(t, 3, "include static"),
+	}}
+	share := float64(drawFrom(t, "sixteenths", 1, 4, 8, 15, 0, 16)) / 16
+
+	// A store's size depends on its rows alone, so a scratch store can weigh them.
+	keepBytes := func(limit func(bytes int64) int64) int64 {
+		scratch := storeOf(t, realRows(rows)...)
+		n := limit(scratch.Stats().Bytes)
+		gc.met = func(modelRows) bool { return scratch.Stats().Bytes <= n }
+		gc.removed = func(r *modelRow) {
+			before := scratch.Stats().Bytes
+			if _, err := scratch.Delete(r.id); err != nil || scratch.Stats().Bytes >= before {
+				t.Fatalf("removing %v took the size from %d to %d: %v", r.row, before, scratch.Stats().Bytes, err)
+			}
+		}
+		return n
+	}
+	lessShare := func(n int64) int64 { return n - int64(math.Ceil(share*float64(n))) }
+	horizon := func(at rowstore.Stamp) {
+		gc.horizon = &at
+		gc.due = func(r *modelRow) bool {
+			t, ok := r.time(at.Timeline)
+			return ok && t < at.Time
+		}
+	}
+
+	switch drawFrom(t, "target", "Horizon", "KeepRows", "KeepBytes", "KeepLast", "DropFraction", "Everything", "MaxAge") {
+	case "Everything":
+		gc.opts.Target = rowstore.Everything()
+	case "KeepRows":
+		n := int(lessShare(int64(len(rows))))
+		gc.opts.Target = rowstore.KeepRows(n)
+		gc.met = func(left modelRows) bool { return len(left) <= n }
+	case "KeepBytes":
+		gc.opts.Target = rowstore.KeepBytes(keepBytes(lessShare))
+	case "DropFraction":
+		keepBytes(lessShare)
+		gc.opts.Target = rowstore.DropFraction(share)
+	case "MaxAge":
+		gc.opts.Target = rowstore.MaxAge(time.Hour)
+		gc.due = func(r *modelRow) bool {
+			hi, _ := r.id.Parts()
+			return hi == pastClock
+		}
+	case "Horizon":
+		horizon(s.drawStamp(t))
+		gc.opts.Target = rowstore.Horizon(*gc.horizon)
+	case "KeepLast":
+		timeline := drawFrom(t, "timeline", modelTimelines...)
+		span := drawFrom[int64](t, "span", 10, 0, 100, math.MaxInt64)
+		times := []int64{math.MinInt64 + span}
+		for _, r := range rows {
+			if at, ok := r.time(timeline); ok {
+				times = append(times, at)
+			}
+		}
+		horizon(timeline.At(slices.Max(times) - span))
+		gc.opts.Target = rowstore.KeepLast(timeline, span)
+	}
+	return gc
+}

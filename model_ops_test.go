@@ -1,0 +1,270 @@
+package rowstore_test
+
+import (
+	"errors"
+	"flag"
+	"iter"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+// TestStoreAgreesWithANaiveModel uses one seed unless told otherwise. To search
+// further, pass -rapid.seed=0 for a random one, and -rapid.checks.
+func TestStoreAgreesWithANaiveModel(t *testing.T) {
+	seed := flag.Lookup("rapid.seed").Value
+	given := seed.String() != "0"
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "rapid.seed" })
+	if !given {
+		require.NoError(t, seed.Set("1"))
+		t.Cleanup(func() { require.NoError(t, seed.Set("0")) })
+	}
+
+	rapid.Check(t, func(t *rapid.T) {
+		m := &storeMachine{store: storeOf(t), model: naiveStore{used: map[rowstore.RowID]bool{}}}
+		m.addView(t, rowstore.Query{})
+		t.Repeat(rapid.StateMachineActions(m))
+		m.finish(t)
+	})
+}
+
+// storeMachine holds a store and its model. Each exported method is an
+// operation that rapid may pick, except Check, which runs after each.
+type storeMachine struct {
+	store  *rowstore.Store
+	model  naiveStore
+	source rowSource
+	views  []*auditView
+	// pending finishes reads that began before later writes.
+	pending []func(*rapid.T)
+}
+
+// expect gives the model the diffs of a write that the store has answered with
+// events and err. Every write ends here, so this is the place to model commits
+// that follow from one: views are checked against all of model.commits.
+func (m *storeMachine) expect(t *rapid.T, diffs []modelDiff, events []rowstore.StoreEvent, err error) {
+	commit, causes := m.model.apply(diffs)
+	if len(causes) == 0 {
+		require.NoError(t, err)
+	} else if !slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) }) {
+		t.Fatalf("got error %v, want one of %v", err, causes)
+	}
+	requireSameEvents(t, commit.events(m.store.ID(), rowstore.Query{}), events)
+}
+
+func (m *storeMachine) insertBatch(t *rapid.T, rows []*modelRow) {
+	events, err := m.store.InsertBatch(realRows(rows))
+	m.expect(t, diffsOf(rowstore.Addition, rows), events, err)
+}
+
+func (m *storeMachine) insertEach(t *rapid.T, rows []*modelRow) {
+	for _, r := range rows {
+		t.Logf("Insert(%v)", r.row)
+		event, err := m.store.Insert(r.row)
+		var events []rowstore.StoreEvent
+		if err == nil {
+			events = append(events, event)
+		}
+		m.expect(t, []modelDiff{{rowstore.Addition, r}}, events, err)
+	}
+}
+
+func (m *storeMachine) deleteRows(t *rapid.T, rows []*modelRow) {
+	var ids []rowstore.RowID
+	var live []*modelRow
+	for _, r := range rows {
+		if _, ok := m.model.rows.find(r.id); ok && !slices.Contains(ids, r.id) {
+			live = append(live, r)
+		}
+		ids = append(ids, r.id)
+	}
+	events, err := m.store.Delete(ids...)
+	m.expect(t, diffsOf(rowstore.Deletion, live), events, err)
+}
+
+// drawKnownRow returns a row that is live or once was, if there is any.
+func (m *storeMachine) drawKnownRow(t *rapid.T) *modelRow {
+	if len(m.model.commits) == 0 {
+		return m.source.drawRow(t)
+	}
+	if rows := m.model.rows; len(rows) > 0 && !oneIn(t, 4, "from history") {
+		return rows[rapid.IntRange(0, len(rows)-1).Draw(t, "row")]
+	}
+	commit := m.model.commits[rapid.IntRange(0, len(m.model.commits)-1).Draw(t, "commit")]
+	return commit.diffs[rapid.IntRange(0, len(commit.diffs)-1).Draw(t, "diff")].row
+}
+
+func (m *storeMachine) drawRows(t *rapid.T, draw func(*rapid.T) *modelRow) []*modelRow {
+	rows := make([]*modelRow, rapid.IntRange(1, 8).Draw(t, "rows"))
+	for i := range rows {
+		rows[i] = draw(t)
+	}
+	return rows
+}
+
+func (m *storeMachine) Insert(t *rapid.T) { m.insertEach(t, m.drawRows(t, m.source.drawRow)) }
+
+func (m *storeMachine) InsertBatch(t *rapid.T) { m.insertBatch(t, m.drawRows(t, m.source.drawRow)) }
+
+func (m *storeMachine) AppendSeries(t *rapid.T) {
+	rows := m.source.drawSeries(t)
+	if len(rows) < 100 && oneIn(t, 3, "one by one") {
+		m.insertEach(t, rows)
+	} else {
+		m.insertBatch(t, rows)
+	}
+}
+
+// SpoiledSeries fails at its last row, after much that must leave no trace.
+func (m *storeMachine) SpoiledSeries(t *rapid.T) {
+	rows := m.source.drawSeries(t)
+	m.insertBatch(t, append(rows, rows[0]))
+}
+
+func (m *storeMachine) Apply(t *rapid.T) {
+	var diffs []modelDiff
+	var applied []rowstore.StoreDiff
+	for range rapid.IntRange(0, 6).Draw(t, "diffs") {
+		d := modelDiff{kind: rowstore.Addition}
+		switch what := drawFrom(t, "diff", "add", "remove", "add", "undo", "remove", "add", "reuse", "malformed"); {
+		case what == "remove":
+			d = modelDiff{rowstore.Deletion, m.drawKnownRow(t)}
+		case what == "undo" && len(diffs) > 0 && !diffs[0].row.malformed:
+			d = modelDiff{rowstore.Deletion, diffs[0].row}
+		case what == "reuse":
+			d.row = m.drawKnownRow(t)
+		case what == "malformed":
+			d.row = newModelRow(m.source.nextID(), "cam1", nil, nil)
+		default:
+			d.row = m.source.drawRow(t)
+		}
+		diffs, applied = append(diffs, d), append(applied, rowstore.StoreDiff{Kind: d.kind, Row: d.row.row})
+	}
+	events, err := m.store.Apply(applied...)
+	m.expect(t, diffs, events, err)
+}
+
+func (m *storeMachine) Delete(t *rapid.T) { m.deleteRows(t, m.drawRows(t, m.drawKnownRow)) }
+
+// Thin deletes a share of some rows in no order, so that index nodes must merge.
+func (m *storeMachine) Thin(t *rapid.T) {
+	rows := m.model.rows.query(m.source.drawQuery(t))
+	drawNoise(t).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	m.deleteRows(t, rows[:len(rows)*drawFrom(t, "tenths", 5, 9, 1)/10])
+}
+
+func (m *storeMachine) DeleteWhere(t *rapid.T) {
+	q := m.source.drawQuery(t)
+	events, err := m.store.DeleteWhere(q)
+	if strings.Trim(string(q.Entity), "/") == "" && q.Component == "" && q.During == (rowstore.TimeRange{}) {
+		require.ErrorIs(t, err, rowstore.ErrInvalidArgument)
+		return
+	}
+	m.expect(t, diffsOf(rowstore.Deletion, m.model.rows.query(q)), events, err)
+}
+
+func (m *storeMachine) Collect(t *rapid.T) {
+	gc := m.source.drawGC(t, m.model.rows)
+	before := m.model.rows
+	events, err := m.store.GC(gc.opts)
+	m.expect(t, diffsOf(rowstore.Deletion, before.garbage(gc)), events, err)
+
+	// The promise that a horizon's rules exist to keep.
+	if gc.horizon != nil {
+		for _, at := range []int64{gc.horizon.Time, max(gc.horizon.Time, m.source.drawTime(t))} {
+			checkLatestAt(t, m.store, before, gc.horizon.Timeline.At(at))
+		}
+	}
+}
+
+func (m *storeMachine) addView(t *rapid.T, q rowstore.Query) {
+	m.views = append(m.views, newAuditView(t, m.store, &m.model, q))
+}
+
+// RegisterView adds a late view, or replaces one.
+func (m *storeMachine) RegisterView(t *rapid.T) {
+	if len(m.views) > 2 {
+		gone := m.views[1]
+		gone.registration.Unregister()
+		m.views = slices.Delete(m.views, 1, 2)
+		m.pending = append(m.pending, func(t *rapid.T) { require.Empty(t, gone.calls) })
+	}
+	m.addView(t, m.source.drawQuery(t))
+}
+
+func (m *storeMachine) HoldSnapshot(*rapid.T) {
+	snapshot, state := m.store.Snapshot(), m.model.modelState
+	m.pending = append(m.pending, func(t *rapid.T) {
+		checkReads(t, snapshot, state, &m.source)
+		checkEveryIndex(t, snapshot, state.rows)
+	})
+}
+
+func (m *storeMachine) HoldIterator(t *rapid.T) {
+	q := m.source.drawQuery(t)
+	want := m.model.rows.query(q)
+	next, stop := iter.Pull(m.store.Rows(q))
+	t.Cleanup(stop)
+	var got []rowstore.Row
+	read := func() bool {
+		row, ok := next()
+		if ok {
+			got = append(got, row)
+		}
+		return ok
+	}
+	read()
+	m.pending = append(m.pending, func(t *rapid.T) {
+		for more := true; more; {
+			more = read()
+		}
+		requireSameRows(t, want, got, "a held Rows(%+v)", q)
+	})
+}
+
+func (m *storeMachine) HoldCursor(t *rapid.T) {
+	q := m.source.drawQuery(t)
+	rows := m.model.rows.query(q)
+	if len(rows) < 2 {
+		t.Skip("no second page")
+	}
+	offset := rapid.IntRange(0, len(rows)-2).Draw(t, "offset")
+	cursor := checkPage(t, m.store, q, rowstore.PageOptions{Offset: offset, Limit: 1}, rows[offset:])
+	m.pending = append(m.pending, func(t *rapid.T) {
+		rest := slices.DeleteFunc(m.model.rows.query(q), func(r *modelRow) bool { return compareFor(q, r, rows[offset]) <= 0 })
+		checkPage(t, m.store, q, rowstore.PageOptions{After: cursor, Limit: 70}, rest)
+	})
+}
+
+// Resume finishes the oldest pending read.
+func (m *storeMachine) Resume(t *rapid.T) {
+	if len(m.pending) == 0 {
+		t.Skip("nothing pending")
+	}
+	m.pending[0](t)
+	m.pending = m.pending[1:]
+}
+
+func (m *storeMachine) Check(t *rapid.T) {
+	for _, v := range m.views {
+		v.check(t, &m.model)
+	}
+	checkReads(t, m.store, m.model.modelState, &m.source)
+}
+
+// finish empties the store, which must leave nothing behind and disturb no pending read.
+func (m *storeMachine) finish(t *rapid.T) {
+	checkEveryIndex(t, m.store, m.model.rows)
+	events, err := m.store.GC(rowstore.GCOptions{Target: rowstore.Everything(), IncludeStatic: true})
+	m.expect(t, diffsOf(rowstore.Deletion, m.model.rows), events, err)
+	m.Check(t)
+	require.Zero(t, m.store.Stats())
+	for _, resume := range m.pending {
+		resume(t)
+	}
+}
