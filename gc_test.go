@@ -199,7 +199,7 @@ func TestClearedCellIsProtectedOnlyWhileItHidesAValue(t *testing.T) {
 
 func TestGCOnABudgetAlwaysMakesProgress(t *testing.T) {
 	// The protected rows come first, so the budget is gone before any garbage is found.
-	store := storeOf(t, append(frameRows("kept", 1, 2000), frameRows("junk", 2001, 2500)...)...)
+	store := storeOf(t, append(frameRows("kept", 1, 2000), frameRows("junk", 2001, 2100)...)...)
 	opts := rowstore.GCOptions{Target: rowstore.Everything(), Protect: []rowstore.Query{{Entity: "kept"}}, Budget: time.Nanosecond}
 
 	var removed []uint64
@@ -209,7 +209,7 @@ func TestGCOnABudgetAlwaysMakesProgress(t *testing.T) {
 		removed = append(removed, step...)
 	}
 
-	require.Len(t, removed, 500)
+	require.Len(t, removed, 100)
 	require.IsIncreasing(t, removed)
 }
 

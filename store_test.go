@@ -32,6 +32,14 @@ func TestStoreIDIsRandomUnlessGiven(t *testing.T) {
 	require.Equal(t, rowstore.StoreID("recording"), store.ID())
 }
 
+func TestNewRefusesBadOptions(t *testing.T) {
+	for cause, opt := range map[string]rowstore.Option{"nil": nil, "empty": rowstore.WithID("")} {
+		store, err := rowstore.New(opt)
+		requireCause(t, err, rowstore.ErrInvalidArgument, cause)
+		require.Nil(t, store)
+	}
+}
+
 func TestStoreStartsNoGoroutine(t *testing.T) {
 	before := runtime.NumGoroutine()
 	store := storeOf(t, frameRows("a", 1, 100)...)
