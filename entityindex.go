@@ -67,7 +67,8 @@ func (e *entityIndex) series(tl Timeline, name ComponentName) series {
 	}
 	sh := e.layout.shape
 	column := sh.timeline(tl)
-	if column < 0 && !(tl.isZero() && sh.isStatic()) || name != "" && sh.slot(name) == nil {
+	onIt := column >= 0 || tl.isZero() && sh.isStatic()
+	if !onIt || name != "" && sh.slot(name) == nil {
 		return series{}
 	}
 	return series{&e.rows, tl, column}

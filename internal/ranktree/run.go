@@ -31,14 +31,25 @@ func (r *run[T]) search(column int, key int64, before func(*T) bool) int {
 	return lo
 }
 
-// atMost returns how many entries have at most key in a column.
-func (r *run[T]) atMost(column int, key int64) int {
-	keys, stride := r.keys, int(r.stride)
-	lo, hi := 0, len(r.items)
-	for lo < hi {
-		mid := int(uint(lo+hi) >> 1)
-		if keys[mid*stride+column] <= key {
-			lo = mid + 1
+func (r *run[T]) key(i, column int) int64 { return r.keys[i*int(r.stride)+column] }
+
+// floor returns the last of the first n entries that has at most key in a
+// column. The first has least, what follows the n has next, and
+// least <= key < next.
+//
+// Each probe of a cold run is a cache miss, and times tend to be evenly spaced,
+// so it looks first where that would put the key, and then bisects.
+func (r *run[T]) floor(column int, key, least, next int64, n int) int {
+	lo, hi := 0, n // the answer is in [lo, hi)
+	guess := min(int(float64(n)*float64(uint64(key-least))/float64(uint64(next-least))), n-1)
+	if r.key(guess, column) > key {
+		hi = guess
+	} else if lo = guess; lo+1 == n || r.key(lo+1, column) > key {
+		return lo
+	}
+	for hi-lo > 1 {
+		if mid := int(uint(lo+hi) >> 1); r.key(mid, column) <= key {
+			lo = mid
 		} else {
 			hi = mid
 		}
@@ -49,7 +60,7 @@ func (r *run[T]) atMost(column int, key int64) int {
 // push appends an entry, for which there must be capacity.
 func (r *run[T]) push(item *T, keys []int64) {
 	r.items = append(r.items, item)
-	for _, k := range keys {
+	for _, k := range keys { //nolint:staticcheck // for so few, a loop beats a call to memmove
 		r.keys = append(r.keys, k)
 	}
 }

@@ -120,23 +120,44 @@ func (v *View[T]) Search(column int, key int64, before func(*T) bool) int {
 // Floor returns the last entry with at most key in a column, or nil. It costs
 // O(log n).
 func (v *View[T]) Floor(column int, key int64) *T {
-	r := &v.tail
-	if v.body != nil && r.keys[column] > key {
-		r = &v.body.head
-		n := &v.body.root
-		for n.kids != nil {
-			i := n.atMost(v.column(&n.run, column), key)
-			if i == 0 {
-				break
-			}
-			n = &n.kids[i-1]
-			r = &n.run
+	if v.len == 0 {
+		return nil
+	}
+	// The answer is in r, whose keys run from least up to next.
+	r, least := &v.tail, v.tail.keys[column]
+	if key >= least {
+		last := v.LastKeys()[column]
+		if key >= last {
+			return v.Last()
 		}
+		return r.items[r.floor(column, key, least, last, len(r.items)-1)]
 	}
-	if i := r.atMost(v.column(r, column), key); i > 0 {
-		return r.items[i-1]
+	if v.body == nil {
+		return nil
 	}
-	return nil
+	next := least
+	n := &v.body.root
+	if n.count > 0 {
+		least = n.key(0, v.column(&n.run, column))
+	}
+	if key < least {
+		if r = &v.body.head; len(r.items) == 0 || key < r.key(0, v.column(r, column)) {
+			return nil
+		}
+		column = v.column(r, column)
+		return r.items[r.floor(column, key, r.key(0, column), least, len(r.items))]
+	}
+	for {
+		c := v.column(&n.run, column)
+		i := n.floor(c, key, least, next, len(n.items))
+		if n.kids == nil {
+			return n.items[i]
+		}
+		if least = n.key(i, c); i+1 < len(n.items) {
+			next = n.key(i+1, c)
+		}
+		n = &n.kids[i]
+	}
 }
 
 // column returns where r keeps the tree's column c.
