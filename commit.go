@@ -36,6 +36,7 @@ func (s *Store) commit(room []StoreEvent, stage func(*txn) error) ([]StoreEvent,
 	tx.events, tx.gone = nil, nil
 	if err != nil || len(events) == 0 {
 		tx.undo(events)
+		clear(events) // room may be the store's
 		return nil, err
 	}
 	tx.seal(events)

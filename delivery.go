@@ -2,7 +2,6 @@ package rowstore
 
 import (
 	"fmt"
-	"log/slog"
 	"runtime/debug"
 )
 
@@ -13,9 +12,17 @@ type delivery struct {
 	events   []StoreEvent    // the commit being delivered
 	waiting  []*Registration // those that have yet to get it
 	calling  *Registration   // the one whose callback is running
-	filtered []StoreEvent    // scratch
+	filtered []StoreEvent    // room for what a filter lets through
+	scratch  []StoreEvent    // room for the commits of triggers and retention
 	errs     []error         // to report once the lock is released
+
+	write     uint64 // counts the writes that changed something
+	settling  bool   // triggers and retention may yet commit
+	cascade   cascade
+	retention int // the next to run
 }
+
+func (d *delivery) report(err error) { d.errs = append(d.errs, err) }
 
 // maxScratch is the most events that a store keeps room for between writes.
 const maxScratch = 1024
@@ -33,18 +40,49 @@ func (s *Store) unlock() {
 	s.delivery.errs, s.one[0].Row = nil, Row{}
 	s.writer.Release()
 	for _, err := range errs {
-		slog.Error(err.Error(), "store", string(s.ID()))
+		s.onError(err)
 	}
 }
 
-// announce gives a commit to every subscriber.
-func (s *Store) announce(events []StoreEvent) { s.deliver(events, s.subscribers.all()) }
+// announce gives a write's commit to every subscriber, and then makes and
+// delivers the commits that follow from it.
+func (s *Store) announce(events []StoreEvent) {
+	d := &s.delivery
+	d.write++
+	d.settling = true
+	s.deliver(events, s.subscribers.all())
+}
 
 func (s *Store) deliver(events []StoreEvent, to []*Registration) {
-	if len(to) > 0 {
-		s.delivery.events, s.delivery.waiting = events, to
-		s.resume()
+	s.delivery.events, s.delivery.waiting = events, to
+	s.resume()
+}
+
+// followUp makes the write's next commit and returns its events, or nil if there
+// is none: first triggers' answers, then each retention in turn, starting over
+// after any answer.
+func (s *Store) followUp() (events []StoreEvent) {
+	d := &s.delivery
+	if len(d.scratch) > 0 {
+		d.scratch = recycle(d.scratch)
 	}
+	for events == nil {
+		switch {
+		case len(d.cascade.answers) > 0:
+			if events = s.applyAnswer(); events != nil {
+				d.retention = 0
+			}
+		case d.retention < len(s.retentions):
+			d.retention++
+			events = s.retain(s.retentions[d.retention-1])
+		default:
+			s.noteOverTarget()
+			d.settling, d.cascade, d.retention = false, cascade{}, 0
+			return nil
+		}
+	}
+	d.scratch = events
+	return events
 }
 
 // resume carries on with the delivery, whatever the callbacks do.
@@ -56,14 +94,20 @@ func (s *Store) resume() {
 			s.resume()
 		}
 	}()
-	for len(d.waiting) > 0 {
-		reg := d.waiting[0]
-		if d.waiting = d.waiting[1:]; !reg.detached.Load() {
-			s.call(reg)
+	for d.events != nil {
+		for len(d.waiting) > 0 {
+			reg := d.waiting[0]
+			if d.waiting = d.waiting[1:]; !reg.detached.Load() {
+				s.call(reg)
+			}
+		}
+		s.writer.Idle()
+		if d.events, d.waiting = nil, nil; d.settling {
+			if d.events = s.followUp(); d.events != nil {
+				d.waiting = s.subscribers.all()
+			}
 		}
 	}
-	s.writer.Idle()
-	d.events, d.waiting = nil, nil
 }
 
 func (s *Store) call(reg *Registration) {
@@ -112,6 +156,6 @@ func (d *delivery) detachCaller(panicked any) {
 	err := fmt.Errorf("%w\n%s", errorf(ErrViewPanic, "%w, and was detached", cause), debug.Stack())
 	d.calling.err.Store(&err)
 	d.calling.Unregister()
-	d.errs = append(d.errs, err)
+	d.report(err)
 	d.endCall()
 }

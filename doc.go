@@ -11,10 +11,11 @@
 // A [Store] only ever adds or removes whole rows. One such change is a
 // [StoreDiff]; a diff numbered by its store is a [StoreEvent]; events that take
 // effect together are a commit. Every write is one commit, all or nothing. Rows
-// leave by [Store.GC] or by deletion, and never without an event.
+// leave by [WithRetention], [Store.GC] or deletion, and never without an event.
 //
 // A [StoreView] folds events into an index or a summary. When a write returns,
-// every view has seen it.
+// every view has seen it. A [Trigger] answers events with more diffs, and a
+// [Watcher] takes them to another goroutine.
 //
 // A store and its snapshots are read through [Reader]: the latest value at a
 // time, ranges, counts and pages. A [Snapshot] costs O(1) and never changes.
@@ -29,8 +30,8 @@
 //     clock go last, and those with counter ids go first.
 //   - A component has one type, and a timeline one kind, across the whole store
 //     for as long as any row uses it.
-//   - A view runs on the writer's goroutine, so a slow one slows writes. It must
-//     not write to its own store, or keep the slice that it is lent.
+//   - Views and triggers run on the writer's goroutine, so a slow one slows
+//     writes. They must not write to their own store, or keep the slice they are lent.
 //   - A view that is read from another goroutine, or fed by several stores,
 //     needs a lock: see [Guard].
 //   - Snapshots and views keep the rows they hold in memory after the store has

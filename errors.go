@@ -35,13 +35,32 @@ var (
 	// on, a store that is waiting for that callback.
 	ErrReentrantWrite = errors.New("re-entrant write")
 
-	// ErrViewPanic is reported for a callback that panicked or exited its
-	// goroutine, and was detached.
+	// ErrLagged is returned by a [Watcher] that fell too far behind.
+	ErrLagged = errors.New("lagged")
+
+	// ErrClosed is returned by a [Watcher] that was closed.
+	ErrClosed = errors.New("closed")
+
+	// ErrViewPanic goes to the error handler and [Registration.Err] when a
+	// callback panics or exits its goroutine, and is detached.
 	ErrViewPanic = errors.New("callback failed")
+
+	// ErrCascade goes to the error handler when triggers keep answering one
+	// another; see [Store.RegisterTrigger].
+	ErrCascade = errors.New("trigger cascade")
+
+	// ErrOverTarget goes to the error handler when protected rows alone come to
+	// exceed a retention's size target.
+	ErrOverTarget = errors.New("over target")
 )
 
 // errorf returns an error that reads "rowstore: " and the message, and that
 // wraps sentinel.
 func errorf(sentinel error, format string, args ...any) error {
 	return fmt.Errorf("rowstore: %w: %w", fmt.Errorf(format, args...), sentinel)
+}
+
+// during adds to an error what the store was committing when it happened.
+func during(err error, format string, args ...any) error {
+	return fmt.Errorf("%w (in %s)", err, fmt.Sprintf(format, args...))
 }

@@ -4,7 +4,9 @@ package rowstore
 type Option func(*config) error
 
 type config struct {
-	id StoreID
+	id         StoreID
+	retentions []GCOptions
+	onError    func(error)
 }
 
 // WithID sets the id that the store's events carry. The default is random.
@@ -15,6 +17,23 @@ func WithID(id StoreID) Option {
 			return errorf(ErrInvalidArgument, "%w", err)
 		}
 		c.id = id
+		return nil
+	}
+}
+
+// WithErrorHandler sets where the store reports what goes wrong after a write
+// has succeeded: [ErrViewPanic], [ErrCascade], [ErrOverTarget], and the failure
+// of a trigger's diffs. The default logs with [log/slog].
+//
+// The handler runs on the writer's goroutine, before the write returns and with
+// no lock held. So it may write to the store, and may be called by several
+// goroutines at once.
+func WithErrorHandler(handle func(error)) Option {
+	return func(c *config) error {
+		if handle == nil {
+			return errorf(ErrInvalidArgument, "the error handler is nil")
+		}
+		c.onError = handle
 		return nil
 	}
 }

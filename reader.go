@@ -36,6 +36,9 @@ type Stats struct {
 	// 25% from 100,000 rows up. It depends only on the live rows, and is 0 when
 	// there are none.
 	Bytes int64
+	// OverTarget is true while protected rows alone exceed a retention's size
+	// target.
+	OverTarget bool
 }
 
 // ID returns the id that the store's events carry.

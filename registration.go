@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// A Registration is a callback's place on a store.
+// A Registration is a view's or a trigger's place on a store.
 type Registration struct {
 	viewConfig
 	view     StoreView
@@ -44,9 +44,21 @@ func Matching(q Query) ViewOption {
 	}
 }
 
-func (s *Store) newRegistration(v StoreView, opts []ViewOption) (*Registration, error) {
-	reg := &Registration{viewConfig: viewConfig{name: fmt.Sprintf("%T", v)}, view: v, list: &s.subscribers}
+// newRegistration returns a registration that lacks only its view.
+func (s *Store) newRegistration(callback any, opts []ViewOption) (*Registration, error) {
+	reg := &Registration{viewConfig: viewConfig{name: fmt.Sprintf("%T", callback)}, list: &s.subscribers}
 	return reg, applyOptions(&reg.viewConfig, opts)
+}
+
+// subscribe adds a registration, and calls catchUp before any further commit.
+func (s *Store) subscribe(reg *Registration, catchUp func()) (*Registration, error) {
+	if err := s.lock(); err != nil {
+		return nil, err
+	}
+	defer s.unlock()
+	s.subscribers.add(reg)
+	catchUp()
+	return reg, nil
 }
 
 // Unregister stops the callback from being called. It is safe anywhere, in a

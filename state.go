@@ -23,6 +23,7 @@ type summary struct {
 	generation Generation
 	lastEvent  EventID
 	bytes      int64
+	overTarget bool
 	timelines  []Timeline // sorted; replaced, never modified
 }
 
@@ -65,7 +66,7 @@ func (st *state) subtree(root EntityPath) iter.Seq2[EntityPath, *entityIndex] {
 }
 
 func (st *state) stats() Stats {
-	return Stats{Rows: st.rows.Len(), Entities: st.entities.Len(), Bytes: st.bytes}
+	return Stats{Rows: st.rows.Len(), Entities: st.entities.Len(), Bytes: st.bytes, OverTarget: st.overTarget}
 }
 
 func (st *state) get(id RowID) (Row, bool) {

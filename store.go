@@ -2,6 +2,7 @@ package rowstore
 
 import (
 	"crypto/rand"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,7 +15,8 @@ import (
 // It is safe for concurrent use, starts no goroutine and needs no closing.
 //
 // Every write is one commit, all or nothing, and returns that commit's events.
-// When a write returns, every view has seen it. Reads never wait for a view, so
+// When it returns, triggers and retention have made their commits too, and every
+// view has seen them all. Reads never wait for a view, so
 // another goroutine may see a commit just before the views do.
 type Store struct {
 	// Two locks, taken in this order:
@@ -32,23 +34,29 @@ type Store struct {
 	current atomic.Pointer[Snapshot] // of the last commit, if one was asked for
 
 	// These belong to the holder of writer.
-	txn      txn
-	delivery delivery
-	one      [1]StoreEvent // the commit of an Insert
+	txn        txn
+	delivery   delivery
+	retentions []*sweep
+	one        [1]StoreEvent // the commit of an Insert
 
 	subscribers subscribers
+	onError     func(error)
 }
 
 // New returns an empty store. A bad option gets [ErrInvalidArgument].
 func New(opts ...Option) (*Store, error) {
 	c := config{id: StoreID(rand.Text())}
+	c.onError = func(err error) { slog.Error("rowstore: error after a write", "store", string(c.id), "err", err) }
 	if err := applyOptions(&c, opts); err != nil {
 		return nil, err
 	}
-	s := &Store{writer: writelock.New()}
+	s := &Store{writer: writelock.New(), onError: c.onError}
 	s.index.init(c.id)
 	s.txn.index = &s.index
 	s.txn.removed.Local = func(id idset.ID) bool { return RowID{id.Hi, id.Lo}.isLocal() }
+	for _, opts := range c.retentions {
+		s.startRetention(opts)
+	}
 	return s, nil
 }
 

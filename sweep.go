@@ -24,6 +24,7 @@ type sweep struct {
 	passed RowID // every row up to here is kept or queued
 	behind int   // how many rows that is
 	queue  *btree.BTreeG[*record]
+	byTime series // all rows on the timeline, if this is a KeepLast retention
 
 	// The target, in terms of the store as it now is.
 	maxRows  int64
@@ -62,6 +63,8 @@ func (w *sweep) aimOnce() {
 	switch t := w.opts.Target; t.kind {
 	case dropFraction:
 		w.maxBytes = w.index.bytes - int64(math.Ceil(t.fraction*float64(w.index.bytes)))
+	case maxAge:
+		w.aimAtAge()
 	case horizon:
 		w.findRowsBefore(t.n)
 	case keepLast:
@@ -74,6 +77,8 @@ func (w *sweep) aimOnce() {
 		w.findRowsBefore(saturatingSub(latest, t.n))
 	}
 }
+
+func (w *sweep) aimAtAge() { w.before = uint64(max(time.Now().UnixNano()-w.opts.Target.n, 0)) }
 
 // saturatingSub returns t less a span that is not negative.
 func saturatingSub(t, span int64) int64 { return max(t, math.MinInt64+span) - span }
@@ -127,18 +132,30 @@ func (w *sweep) next() (r *record, queued bool) {
 	}
 }
 
+// isDue reports whether the sweep should go as far as the row from next.
+func (w *sweep) isDue(r *record) bool {
+	return r != nil && (w.opts.Target.kind != maxAge || r.id.hi < w.before)
+}
+
+func (w *sweep) hasWork() bool {
+	if w.met() {
+		return false
+	}
+	r, _ := w.next()
+	return w.isDue(r)
+}
+
 // run removes rows until the target is met, the budget is spent or none may go.
 func (w *sweep) run(tx *txn) {
 	var start time.Time
-	if w.opts.Budget > 0 || w.opts.Target.kind == maxAge {
+	if w.opts.Budget > 0 {
 		start = time.Now()
-		w.before = uint64(max(start.UnixNano()-w.opts.Target.n, 0))
 	}
 	tx.reserve(w.excess())
 	inOrder := true
 	for sinceFirst := 0; !w.met(); {
 		r, queued := w.next()
-		if r == nil || w.opts.Target.kind == maxAge && r.id.hi >= w.before {
+		if !w.isDue(r) {
 			break
 		}
 		switch keep := !w.covers(r) || w.protects(r); {
@@ -198,6 +215,11 @@ func (w *sweep) hasPassed(e *entityIndex) bool {
 
 // added hears of a row that is now in e.
 func (w *sweep) added(e *entityIndex, r *record) {
+	if w.byTime.rowTree != nil {
+		if t, ok := r.time(w.byTime.timeline); ok {
+			w.byTime.add(r, []int64{t}, w.index.rows.Last() == r)
+		}
+	}
 	if !w.passed.less(r.id) {
 		w.behind++
 		w.reconsider(r)
@@ -209,6 +231,11 @@ func (w *sweep) added(e *entityIndex, r *record) {
 
 // removed hears of a row that is no longer in e.
 func (w *sweep) removed(e *entityIndex, r *record) {
+	if w.byTime.rowTree != nil {
+		if _, ok := r.time(w.byTime.timeline); ok {
+			w.byTime.remove(r)
+		}
+	}
 	if !w.passed.less(r.id) {
 		w.behind--
 		if w.queue != nil {

@@ -43,13 +43,8 @@ func (s *Store) RegisterView(v StoreView, opts ...ViewOption) (*Registration, er
 	if err != nil {
 		return nil, err
 	}
-	if err := s.lock(); err != nil {
-		return nil, err
-	}
-	defer s.unlock()
-	s.subscribers.add(reg)
-	s.replay(reg)
-	return reg, nil
+	reg.view = v
+	return s.subscribe(reg, func() { s.replay(reg) })
 }
 
 func (s *Store) replay(reg *Registration) {

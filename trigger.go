@@ -1,0 +1,80 @@
+package rowstore
+
+import "slices"
+
+// A Trigger answers a commit with more changes. It is called as a [StoreView]
+// is, under the same rules, and returns the diffs to apply, if any.
+type Trigger func(events []StoreEvent) []StoreDiff
+
+// The most that one write may cascade.
+const (
+	maxCascadeDepth   = 64
+	maxCascadeCommits = 4096
+)
+
+// RegisterTrigger calls t with every later commit, its own and retention's
+// included. There is no replay, so a first event id other than 1 shows that it
+// came late.
+//
+// The diffs of each call are applied as one further commit, once every callback
+// has heard the present one and before the write returns. If they fail, the
+// error handler hears and the write stands. It also hears, with [ErrCascade],
+// when one write leads to more than 4,096 such commits or a chain of more than
+// 64; further diffs are then dropped until that write returns.
+//
+// A nil trigger or a bad option gets [ErrInvalidArgument].
+func (s *Store) RegisterTrigger(t Trigger, opts ...ViewOption) (*Registration, error) {
+	if t == nil {
+		return nil, errorf(ErrInvalidArgument, "the trigger is nil")
+	}
+	reg, err := s.newRegistration(t, opts)
+	if err != nil {
+		return nil, err
+	}
+	reg.view = ViewFunc(func(events []StoreEvent) {
+		if diffs := t(events); len(diffs) > 0 {
+			s.delivery.cascade.enqueue(reg.name, diffs)
+		}
+	})
+	return s.subscribe(reg, func() {})
+}
+
+// A cascade is the triggers' part in one write.
+type cascade struct {
+	answers []answer // not yet applied, oldest first
+	depth   int      // of the latest commit
+	commits int
+	stopped bool
+}
+
+type answer struct {
+	trigger string
+	diffs   []StoreDiff
+	depth   int
+}
+
+func (c *cascade) enqueue(trigger string, diffs []StoreDiff) {
+	if !c.stopped {
+		c.answers = append(c.answers, answer{trigger, slices.Clone(diffs), c.depth + 1})
+	}
+}
+
+// applyAnswer commits the oldest answer, and returns its events if it could.
+func (s *Store) applyAnswer() []StoreEvent {
+	d := &s.delivery
+	c := &d.cascade
+	a := c.answers[0]
+	if c.answers = c.answers[1:]; a.depth > maxCascadeDepth || c.commits == maxCascadeCommits {
+		d.report(errorf(ErrCascade, "trigger %q: dropped diffs at depth %d, after %d commits from one write", a.trigger, a.depth, c.commits))
+		c.answers, c.stopped = nil, true
+		return nil
+	}
+	events, err := s.commit(d.scratch, func(tx *txn) error { return tx.apply(a.diffs) })
+	if err != nil {
+		d.report(during(err, "the diffs of trigger %q", a.trigger))
+		return nil
+	}
+	c.depth = a.depth
+	c.commits++
+	return events
+}

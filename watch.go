@@ -1,0 +1,137 @@
+package rowstore
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+)
+
+// WatchOptions configures a [Watcher].
+type WatchOptions struct {
+	// Filter picks the events to pass on. The zero Query picks all.
+	Filter Query
+	// MaxLagBytes limits the queue, as the sum of its rows' [Row.SizeBytes].
+	// The default is 64 MiB.
+	MaxLagBytes int64
+}
+
+const defaultMaxLagBytes = 64 << 20
+
+// A Watcher queues a store's commits for another goroutine, and never slows
+// writers. It is safe for concurrent use. Close it when done.
+//
+// If a write takes the queue past its limit, the queue is dropped and the
+// watcher ends with [ErrLagged]; to recover, call [Store.Watch] again. One write
+// of any size, with the commits that follow from it, does not lag a watcher
+// whose queue was empty.
+type Watcher struct {
+	reg    *Registration
+	maxLag int64
+	wake   chan struct{} // holds a token when Next may have something to return
+
+	mu     sync.Mutex
+	queue  []queuedCommit
+	lag    int64
+	write  uint64 // the last write heard of
+	exempt bool   // the queue was empty before that write
+	err    error  // why it ended
+}
+
+type queuedCommit struct {
+	events []StoreEvent
+	bytes  int64
+}
+
+// Watch returns the whole state now, unfiltered, and a watcher of every matching
+// change after it, with no gap and no overlap. Bad options get
+// [ErrInvalidArgument].
+func (s *Store) Watch(opts WatchOptions) (*Snapshot, *Watcher, error) {
+	if opts.MaxLagBytes < 0 {
+		return nil, nil, errorf(ErrInvalidArgument, "MaxLagBytes %d is negative", opts.MaxLagBytes)
+	}
+	w := &Watcher{maxLag: cmp.Or(opts.MaxLagBytes, defaultMaxLagBytes), wake: make(chan struct{}, 1)}
+	var err error
+	if w.reg, err = s.newRegistration(w, []ViewOption{Matching(opts.Filter)}); err != nil {
+		return nil, nil, err
+	}
+	w.reg.view = ViewFunc(func(events []StoreEvent) { w.push(events, s.delivery.write) })
+	var now *Snapshot
+	if _, err := s.subscribe(w.reg, func() { now = s.Snapshot() }); err != nil {
+		return nil, nil, err
+	}
+	return now, w, nil
+}
+
+func (w *Watcher) push(events []StoreEvent, write uint64) {
+	c := queuedCommit{events: slices.Clone(events)}
+	for i := range events {
+		c.bytes += events[i].Row.SizeBytes()
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if write != w.write {
+		w.write, w.exempt = write, len(w.queue) == 0
+	}
+	switch {
+	case w.err != nil:
+	case w.lag+c.bytes > w.maxLag && !w.exempt:
+		w.end(errorf(ErrLagged, "watcher fell more than %d bytes behind, at event %d", w.maxLag, events[0].EventID))
+	default:
+		w.queue, w.lag = append(w.queue, c), w.lag+c.bytes
+		w.signal()
+	}
+}
+
+func (w *Watcher) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (w *Watcher) end(err error) {
+	w.queue, w.lag, w.err = nil, 0, err
+	w.reg.Unregister()
+	w.signal()
+}
+
+// Next returns the next commit's matching events; the slice is the caller's. If
+// none is queued it waits, and returns ctx's error if that ends first, after
+// which the watcher is still good. Once the watcher has ended, Next returns
+// [ErrLagged] or [ErrClosed].
+func (w *Watcher) Next(ctx context.Context) ([]StoreEvent, error) {
+	for {
+		if events, err := w.pop(); events != nil || err != nil {
+			return events, err
+		}
+		select {
+		case <-w.wake:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (w *Watcher) pop() (events []StoreEvent, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.queue) > 0 {
+		events, w.lag = w.queue[0].events, w.lag-w.queue[0].bytes
+		w.queue[0] = queuedCommit{}
+		w.queue = w.queue[1:]
+	}
+	if len(w.queue) > 0 || w.err != nil {
+		w.signal() // for any other goroutine in Next
+	}
+	return events, w.err
+}
+
+// Close ends the watcher and drops its queue. It is safe anywhere, and twice.
+func (w *Watcher) Close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err == nil {
+		w.end(errorf(ErrClosed, "watcher"))
+	}
+}
