@@ -1,6 +1,7 @@
 package rowstore_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log"
@@ -12,7 +13,7 @@ func Example() {
 	frame := rowstore.SequenceTimeline("frame")
 	temp := rowstore.NewComponent[float64]("temperature")
 
-	store, err := rowstore.New()
+	store, err := rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepRows(2)}))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -27,6 +28,7 @@ func Example() {
 	}
 
 	_, err = store.InsertBatch([]rowstore.Row{
+		rowstore.NewRow("robot/motor", rowstore.TimePoint{frame.At(1)}, temp.Cell(20)),
 		rowstore.NewRow("robot/motor", rowstore.TimePoint{frame.At(10)}, temp.Cell(68)),
 		rowstore.NewRow("robot/motor", rowstore.TimePoint{frame.At(42)}, temp.Cell(71.5)),
 	})
@@ -34,16 +36,10 @@ func Example() {
 		log.Fatal(err)
 	}
 	fmt.Println(temp.LatestAt(store, "robot/motor", frame.At(100)))
-	fmt.Println(perEntity)
-
-	if _, err := store.GC(rowstore.GCOptions{Target: rowstore.KeepRows(1)}); err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(perEntity)
+	fmt.Println(perEntity) // the view saw three rows come and the oldest go
 	// Output:
 	// 71.5 true
 	// map[robot/motor:2]
-	// map[robot/motor:1]
 }
 
 // counterStore returns a store with one row for each id, whose entity is
@@ -274,4 +270,127 @@ func ExampleGuard() {
 	}
 	total.Read(func(v *liveRows) { fmt.Println(v.n, "rows in two stores") })
 	// Output: 3 rows in two stores
+}
+
+// ProtectLatest keeps a quiet entity's last value while a busy one fills the store.
+func ExampleWithRetention() {
+	frame := rowstore.SequenceTimeline("frame")
+	state := rowstore.NewComponent[string]("state")
+	store, err := rowstore.New(rowstore.WithRetention(rowstore.GCOptions{
+		Target:        rowstore.KeepRows(3),
+		ProtectLatest: 1,
+	}))
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	for i, entity := range []rowstore.EntityPath{"door", "fan", "fan", "fan", "fan"} {
+		if _, err := store.Insert(rowstore.NewRow(entity, rowstore.TimePoint{frame.At(int64(i))}, state.Cell("ok"))); err != nil {
+			log.Fatal(err)
+		}
+	}
+	for row := range store.Rows(rowstore.Query{}) {
+		t, _ := row.Time(frame)
+		fmt.Println(row.Entity(), "at frame", t)
+	}
+	// Output:
+	// door at frame 0
+	// fan at frame 3
+	// fan at frame 4
+}
+
+// A trigger removes a job's logs when the job goes. It hears its own commits
+// too; here the filter keeps them from it.
+func ExampleStore_RegisterTrigger() {
+	text := rowstore.NewComponent[string]("text")
+	store, err := rowstore.New()
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = store.RegisterTrigger(func(events []rowstore.StoreEvent) (diffs []rowstore.StoreDiff) {
+		for _, e := range events {
+			if e.Kind == rowstore.Deletion {
+				for row := range store.Rows(rowstore.Query{Entity: "logs/" + e.Row.Entity()}) {
+					diffs = append(diffs, rowstore.Remove(row))
+				}
+			}
+		}
+		return diffs
+	}, rowstore.Matching(rowstore.Query{Entity: "jobs", Subtree: true}))
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	job := rowstore.NewRow("jobs/1", nil, text.Cell("build"))
+	if _, err := store.InsertBatch([]rowstore.Row{job, rowstore.NewRow("logs/jobs/1", nil, text.Cell("started"))}); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(store.Entities())
+	if _, err := store.Delete(job.ID()); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(store.Entities())
+	// Output:
+	// [jobs/1 logs/jobs/1]
+	// []
+}
+
+// A consumer that has lagged watches again, and rebuilds its state from the new
+// snapshot.
+func ExampleStore_Watch() {
+	name := rowstore.NewComponent[string]("name")
+	store, err := rowstore.New()
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	// Writers would be on other goroutines. These bursts come at fixed points,
+	// and the first is more than the tiny limit below allows.
+	bursts := [][]string{{"Ada", "Bo", "Cy"}, {"Di"}}
+	writeBurst := func() {
+		for _, n := range bursts[0] {
+			if _, err := store.Insert(rowstore.NewRow("robots", nil, name.Cell(n))); err != nil {
+				log.Fatal(err)
+			}
+		}
+		bursts = bursts[1:]
+	}
+
+	// follow counts rows until there are four.
+	follow := func(ctx context.Context) error {
+		snapshot, watcher, err := store.Watch(rowstore.WatchOptions{MaxLagBytes: 1})
+		if err != nil {
+			return err
+		}
+		defer watcher.Close()
+		rows := snapshot.Len()
+		fmt.Println("from the snapshot:", rows)
+
+		writeBurst()
+		for rows < 4 {
+			events, err := watcher.Next(ctx)
+			if err != nil {
+				return err
+			}
+			for _, e := range events {
+				rows += e.Delta()
+			}
+			fmt.Println("after a commit:", rows)
+		}
+		return nil
+	}
+
+	err = follow(context.Background())
+	for errors.Is(err, rowstore.ErrLagged) {
+		fmt.Println("lagged")
+		err = follow(context.Background())
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// from the snapshot: 0
+	// lagged
+	// from the snapshot: 3
+	// after a commit: 4
 }

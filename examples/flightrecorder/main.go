@@ -43,7 +43,7 @@ func run(out io.Writer, length time.Duration) error {
 	if length <= 0 {
 		return fmt.Errorf("-for must be positive, not %v", length)
 	}
-	store, err := rowstore.New()
+	store, err := newStore()
 	if err != nil {
 		return err
 	}
@@ -56,6 +56,11 @@ func run(out io.Writer, length time.Duration) error {
 	}
 	_, err = io.WriteString(out, report(store, view, length))
 	return err
+}
+
+// newStore returns a store that drops its oldest rows to stay under the cap.
+func newStore() (*rowstore.Store, error) {
+	return rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepBytes(maxBytes)}))
 }
 
 // record writes one row for each metric at every interval. A metric's name is
@@ -78,9 +83,6 @@ func record(store *rowstore.Store, length time.Duration) error {
 			rows = append(rows, rowstore.NewRow(rowstore.EntityPath(s.Name), at, value.Cell(s.Value.Uint64())))
 		}
 		if _, err := store.InsertBatch(rows); err != nil {
-			return err
-		}
-		if _, err := store.GC(rowstore.GCOptions{Target: rowstore.KeepBytes(maxBytes)}); err != nil {
 			return err
 		}
 		time.Sleep(interval)

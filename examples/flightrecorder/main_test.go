@@ -32,7 +32,7 @@ func TestOutput(t *testing.T) {
 
 func TestViewEqualsARecountAfterGC(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store, err := rowstore.New()
+		store, err := newStore()
 		require.NoError(t, err)
 		view := &summary{series: map[rowstore.EntityPath]series{}}
 		_, err = store.RegisterView(view)

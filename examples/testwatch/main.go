@@ -51,7 +51,7 @@ func main() {
 }
 
 func run(in io.Reader, out, errOut io.Writer, maxBytes int64) error {
-	store, err := rowstore.New()
+	store, err := rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepBytes(maxBytes)}))
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func run(in io.Reader, out, errOut io.Writer, maxBytes int64) error {
 		switch e.Action {
 		case "start", "run", "pause", "cont", "output", "attr", "artifacts", "bench", "pass", "fail", "skip":
 			sawEvent = true
-			err = record(store, n, e, maxBytes)
+			err = record(store, n, e)
 		case "build-output", "build-fail":
 			sawEvent = true
 			_, err = io.WriteString(errOut, e.Output)
@@ -99,14 +99,11 @@ func run(in io.Reader, out, errOut io.Writer, maxBytes int64) error {
 	return nil
 }
 
-// record adds one row, then collects the oldest until the store fits its cap.
-func record(store *rowstore.Store, line int64, e testEvent, maxBytes int64) error {
+// record adds one row; retention then drops the oldest until the store fits.
+func record(store *rowstore.Store, line int64, e testEvent) error {
 	e.Package, e.Test, e.Output = shorten(e.Package), shorten(e.Test), shorten(e.Output)
 	entity := testID{e.Package, e.Test}.entity()
-	if _, err := store.Insert(rowstore.NewRow(entity, rowstore.TimePoint{inputLine.At(line)}, event.Cell(e))); err != nil {
-		return err
-	}
-	_, err := store.GC(rowstore.GCOptions{Target: rowstore.KeepBytes(maxBytes)})
+	_, err := store.Insert(rowstore.NewRow(entity, rowstore.TimePoint{inputLine.At(line)}, event.Cell(e)))
 	return err
 }
 
