@@ -5,12 +5,12 @@ package rowstore
 // structure's size plus its usual slack.
 const (
 	idEntryBytes     = 10  // a row in a tree by id
-	columnBytes      = 13  // a time in an entity of one shape: between 8 in one tree and 21 in a lane
-	laneEntryBytes   = 21  // a row and its time in a group's tree
+	columnBytes      = 14  // a time in an entity of one shape: between 8 in one tree and 21 in a lane
+	laneEntryBytes   = 23  // a row and its time in a group's tree
 	entityBytes      = 256 // an entityIndex, its layout and its places in the tables
 	forksBytes       = 48
 	laneBytes        = 72
-	groupBytes       = 136
+	groupBytes       = 152
 	memberBytes      = 26
 	variantBytes     = 88  // a layout and its place in the map
 	variantsMapBytes = 192 // the rest of the smallest map
