@@ -18,8 +18,8 @@ type GCOptions struct {
 	ProtectLatest int
 	// Protect spares the rows that match any of these.
 	Protect []Query
-	// IncludeStatic collects all static rows too. Otherwise those that decide a
-	// LatestAt are spared, and superseded ones are ordinary garbage.
+	// IncludeStatic gives up the protection of the static rows that decide a
+	// LatestAt. Superseded ones are ordinary garbage either way.
 	IncludeStatic bool
 	// Budget, unless it is 0, stops collecting after about this long, though
 	// not before a row has been removed, if any can be.

@@ -11,9 +11,10 @@ import (
 //
 // After a write and its triggers' commits, each retention runs in the order
 // given, as a commit of its own, before the write returns. Each obeys its own
-// protections and no other's. There is no timer, so an idle store keeps rows
-// past their age. The amortised cost does not grow with the number of protected
-// rows or entities.
+// protections and no other's. There is no timer, and a write that changes
+// nothing runs none, so an idle store keeps rows past their age. One that runs
+// out of Budget carries on at the next write. The amortised cost does not grow
+// with the number of protected rows or entities.
 //
 // If protected rows alone exceed a size target, writes still succeed;
 // [Stats.OverTarget] is true, and the error handler hears [ErrOverTarget] each
@@ -110,6 +111,10 @@ func (w *sweep) isOverTarget() bool {
 	if kind := w.opts.Target.kind; kind != keepBytes && kind != keepRows || w.met() {
 		return false
 	}
-	r, _ := w.next()
-	return r == nil
+	// A budget or a later retention may have left rows to be examined.
+	for {
+		if r, queued := w.next(); r == nil || !w.keep(r, queued) {
+			return r == nil
+		}
+	}
 }

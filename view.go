@@ -13,7 +13,8 @@ type StoreView interface {
 	//
 	// The slice is lent: do not change or keep it. Its rows may be kept.
 	// OnEvents must not write to or register on the calling store, and gets
-	// [ErrReentrantWrite] if it tries. If it panics, the view is detached.
+	// [ErrReentrantWrite] after about a second if it tries; waiting for another
+	// goroutine to do so deadlocks. If it panics, the view is detached.
 	OnEvents(events []StoreEvent)
 }
 

@@ -12,7 +12,7 @@ type WatchOptions struct {
 	// Filter picks the events to pass on. The zero Query picks all.
 	Filter Query
 	// MaxLagBytes limits the queue, as the sum of its rows' [Row.SizeBytes].
-	// The default is 64 MiB.
+	// Each queued event takes 56 bytes besides. The default is 64 MiB.
 	MaxLagBytes int64
 }
 
@@ -45,7 +45,7 @@ type queuedCommit struct {
 
 // Watch returns the whole state now, unfiltered, and a watcher of every matching
 // change after it, with no gap and no overlap. Bad options get
-// [ErrInvalidArgument].
+// [ErrInvalidArgument], and a call from the store's callback [ErrReentrantWrite].
 func (s *Store) Watch(opts WatchOptions) (*Snapshot, *Watcher, error) {
 	if opts.MaxLagBytes < 0 {
 		return nil, nil, errorf(ErrInvalidArgument, "MaxLagBytes %d is negative", opts.MaxLagBytes)
@@ -98,17 +98,20 @@ func (w *Watcher) end(err error) {
 
 // Next returns the next commit's matching events; the slice is the caller's. If
 // none is queued it waits, and returns ctx's error if that ends first, after
-// which the watcher is still good. Once the watcher has ended, Next returns
-// [ErrLagged] or [ErrClosed].
+// which the watcher is still good. So to drain the queue and stop, cancel ctx.
+// Once the watcher has ended, Next returns [ErrLagged] or [ErrClosed].
 func (w *Watcher) Next(ctx context.Context) ([]StoreEvent, error) {
 	for {
+		ended := ctx.Err() // before the pop, so that no earlier commit is left behind
 		if events, err := w.pop(); events != nil || err != nil {
 			return events, err
+		}
+		if ended != nil {
+			return nil, ended
 		}
 		select {
 		case <-w.wake:
 		case <-ctx.Done():
-			return nil, ctx.Err()
 		}
 	}
 }
