@@ -145,6 +145,20 @@ func (w *sweep) hasWork() bool {
 	return w.isDue(r)
 }
 
+// keep moves past the row from next if it must stay, and reports whether it must.
+func (w *sweep) keep(r *record, queued bool) bool {
+	switch {
+	case w.covers(r) && !w.protects(r):
+		return false
+	case queued:
+		w.queue.DeleteMin()
+	default:
+		w.passed = r.id
+		w.behind++
+	}
+	return true
+}
+
 // run removes rows until the target is met, the budget is spent or none may go.
 func (w *sweep) run(tx *txn) {
 	var start time.Time
@@ -158,12 +172,8 @@ func (w *sweep) run(tx *txn) {
 		if !w.isDue(r) {
 			break
 		}
-		switch keep := !w.covers(r) || w.protects(r); {
-		case keep && queued:
-			w.queue.DeleteMin()
-		case keep:
-			w.passed = r.id
-			w.behind++
+		switch {
+		case w.keep(r, queued):
 		case queued:
 			inOrder = inOrder && len(tx.events) == 0
 			tx.remove(r, byID(&w.index.rows).rank(r))
