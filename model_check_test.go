@@ -54,6 +54,7 @@ func checkReads(t *rapid.T, r rowstore.Reader, want modelState, source *rowSourc
 	require.Equal(t, want.generation, r.Generation())
 	require.Equal(t, want.lastEventID, r.LastEventID())
 	require.Equal(t, len(want.rows), r.Len())
+	require.Equal(t, want.overTarget, r.Stats().OverTarget, "OverTarget")
 	checkListings(t, r, want.rows)
 	checkQuery(t, r, want.rows, source.drawQuery(t))
 	checkLatestAt(t, r, want.rows, source.drawStamp(t))
@@ -167,7 +168,9 @@ func checkTypedReads(t *rapid.T, r rowstore.Reader, rows modelRows, at rowstore.
 
 // checkEveryIndex reads every row by every route. It is too slow to run after each step.
 func checkEveryIndex(t *rapid.T, r rowstore.Reader, rows modelRows) {
-	require.Equal(t, storeOf(t, realRows(rows)...).Stats(), r.Stats(), "a fresh store with the same rows")
+	stats := r.Stats()
+	stats.OverTarget = false // the fresh store has no retention
+	require.Equal(t, storeOf(t, realRows(rows)...).Stats(), stats, "a fresh store with the same rows")
 	requireSameRows(t, rows, slices.Collect(r.Rows(rowstore.Query{})), "every row")
 	for _, row := range rows {
 		got, _ := r.Get(row.id)

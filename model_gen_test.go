@@ -3,8 +3,6 @@ package rowstore_test
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -20,10 +18,12 @@ var (
 	extremeTimes    = []int64{math.MinInt64, math.MinInt64 + 1, -1, 0, math.MaxInt64 - 1, math.MaxInt64}
 )
 
-// The high halves of ids that MaxAge always and never finds old.
+// The high halves of ids that are far from the present, so that MaxAge is
+// not a race with the clock.
 const (
-	pastClock   = 1e18 // 2001
-	futureClock = 9e18 // 2255
+	ancientClock = 5e17 // 1985
+	pastClock    = 1e18 // 2001
+	futureClock  = 9e18 // 2255
 )
 
 func drawFrom[T any](t *rapid.T, name string, from ...T) T {
@@ -100,7 +100,7 @@ func (s *rowSource) drawTime(t *rapid.T) int64 {
 func (s *rowSource) drawRow(t *rapid.T) *modelRow {
 	id := s.nextID()
 	if oneIn(t, 3, "late id") {
-		id = s.lateID(drawFrom[uint64](t, "clock", pastClock, 0, futureClock), rapid.Uint64Range(0, s.serial).Draw(t, "after"))
+		id = s.lateID(drawFrom[uint64](t, "clock", pastClock, 0, futureClock, ancientClock), rapid.Uint64Range(0, s.serial).Draw(t, "after"))
 	}
 	var stamps []rowstore.Stamp
 	for _, i := range drawFrom(t, "timelines", []int{0}, []int{1, 0}, nil, []int{1}, []int{0, 2}, []int{3}) {
@@ -187,71 +187,4 @@ func (s *rowSource) drawQuery(t *rapid.T) rowstore.Query {
 		q.During = drawFrom(t, "during", ranges...)
 	}
 	return q
-}
-
-// drawGC returns a GC of rows with any target and protections.
-func (s *rowSource) drawGC(t *rapid.T, rows modelRows) modelGC {
-	gc := modelGC{opts: rowstore.GCOptions{
-		ProtectLatest: drawFrom(t, "latest", 0, 1, 2, 70),
-		Protect:       rapid.SliceOfN(rapid.Custom(s.drawQuery), 0, drawFrom(t, "queries", 0, 2)).Draw(t, "protect"),
-		IncludeStatic: oneIn(t, 3, "include static"),
-	}}
-	share := float64(drawFrom(t, "sixteenths", 1, 4, 8, 15, 0, 16)) / 16
-
-	// A store's size depends on its rows alone, so a scratch store can weigh them.
-	keepBytes := func(limit func(bytes int64) int64) int64 {
-		scratch := storeOf(t, realRows(rows)...)
-		n := limit(scratch.Stats().Bytes)
-		gc.met = func(modelRows) bool { return scratch.Stats().Bytes <= n }
-		gc.removed = func(r *modelRow) {
-			before := scratch.Stats().Bytes
-			if _, err := scratch.Delete(r.id); err != nil || scratch.Stats().Bytes >= before {
-				t.Fatalf("removing %v took the size from %d to %d: %v", r.row, before, scratch.Stats().Bytes, err)
-			}
-		}
-		return n
-	}
-	lessShare := func(n int64) int64 { return n - int64(math.Ceil(share*float64(n))) }
-	horizon := func(at rowstore.Stamp) {
-		gc.horizon = &at
-		gc.due = func(r *modelRow) bool {
-			t, ok := r.time(at.Timeline)
-			return ok && t < at.Time
-		}
-	}
-
-	switch drawFrom(t, "target", "Horizon", "KeepRows", "KeepBytes", "KeepLast", "DropFraction", "Everything", "MaxAge") {
-	case "Everything":
-		gc.opts.Target = rowstore.Everything()
-	case "KeepRows":
-		n := int(lessShare(int64(len(rows))))
-		gc.opts.Target = rowstore.KeepRows(n)
-		gc.met = func(left modelRows) bool { return len(left) <= n }
-	case "KeepBytes":
-		gc.opts.Target = rowstore.KeepBytes(keepBytes(lessShare))
-	case "DropFraction":
-		keepBytes(lessShare)
-		gc.opts.Target = rowstore.DropFraction(share)
-	case "MaxAge":
-		gc.opts.Target = rowstore.MaxAge(time.Hour)
-		gc.due = func(r *modelRow) bool {
-			hi, _ := r.id.Parts()
-			return hi == pastClock
-		}
-	case "Horizon":
-		horizon(s.drawStamp(t))
-		gc.opts.Target = rowstore.Horizon(*gc.horizon)
-	case "KeepLast":
-		timeline := drawFrom(t, "timeline", modelTimelines...)
-		span := drawFrom[int64](t, "span", 10, 0, 100, math.MaxInt64)
-		times := []int64{math.MinInt64 + span}
-		for _, r := range rows {
-			if at, ok := r.time(timeline); ok {
-				times = append(times, at)
-			}
-		}
-		horizon(timeline.At(slices.Max(times) - span))
-		gc.opts.Target = rowstore.KeepLast(timeline, span)
-	}
-	return gc
 }

@@ -26,8 +26,7 @@ func TestStoreAgreesWithANaiveModel(t *testing.T) {
 	}
 
 	rapid.Check(t, func(t *rapid.T) {
-		m := &storeMachine{store: storeOf(t), model: naiveStore{used: map[rowstore.RowID]bool{}}}
-		m.addView(t, rowstore.Query{})
+		m := newStoreMachine(t)
 		t.Repeat(rapid.StateMachineActions(m))
 		m.finish(t)
 	})
@@ -39,22 +38,64 @@ type storeMachine struct {
 	store  *rowstore.Store
 	model  naiveStore
 	source rowSource
-	views  []*auditView
+	views  []*auditView // the first sees everything, from the start
+
+	retentions []gcRule
+	triggers   []*auditTrigger
+	watchers   []*auditWatcher
+	heard      []error // by the error handler, since the last write was judged
+
 	// pending finishes reads that began before later writes.
 	pending []func(*rapid.T)
 }
 
+// checkInvariants looks inside a store, if the build tag invariants is set.
+var checkInvariants = func(*rowstore.Store) error { return nil }
+
+func newStoreMachine(t *rapid.T) *storeMachine {
+	m := &storeMachine{model: naiveStore{used: map[rowstore.RowID]bool{}}}
+	opts := []rowstore.Option{rowstore.WithErrorHandler(func(err error) { m.heard = append(m.heard, err) })}
+	for range drawFrom(t, "retentions", 0, 1, 2, 3) {
+		rule := m.source.drawRetention(t)
+		m.retentions, opts = append(m.retentions, rule), append(opts, rowstore.WithRetention(rule.opts))
+	}
+	var err error
+	m.store, err = rowstore.New(opts...)
+	require.NoError(t, err)
+	m.addView(t, rowstore.Query{})
+	return m
+}
+
+func requireOneOf(t *rapid.T, err error, causes []error) {
+	if !slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) }) {
+		t.Fatalf("got error %v, want one of %v", err, causes)
+	}
+}
+
 // expect gives the model the diffs of a write that the store has answered with
-// events and err. Every write ends here, so this is the place to model commits
-// that follow from one: views are checked against all of model.commits.
+// events and err. Every write ends here.
 func (m *storeMachine) expect(t *rapid.T, diffs []modelDiff, events []rowstore.StoreEvent, err error) {
+	first := len(m.model.commits)
 	commit, causes := m.model.apply(diffs)
 	if len(causes) == 0 {
 		require.NoError(t, err)
-	} else if !slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) }) {
-		t.Fatalf("got error %v, want one of %v", err, causes)
+	} else {
+		requireOneOf(t, err, causes)
 	}
 	requireSameEvents(t, commit.events(m.store.ID(), rowstore.Query{}), events)
+
+	var reports [][]error
+	if len(commit.diffs) > 0 {
+		reports = m.settle(commit)
+	}
+	require.Len(t, m.heard, len(reports), "the error handler should have heard %v", reports)
+	for i, err := range m.heard {
+		requireOneOf(t, err, reports[i])
+	}
+	m.heard = nil
+	for _, w := range m.watchers {
+		w.expect(m.store.ID(), m.model.commits[first:])
+	}
 }
 
 func (m *storeMachine) insertBatch(t *rapid.T, rows []*modelRow) {
@@ -126,9 +167,16 @@ func (m *storeMachine) SpoiledSeries(t *rapid.T) {
 	m.insertBatch(t, append(rows, rows[0]))
 }
 
+// SpoiledRemoval takes out many rows, and then must put them back.
+func (m *storeMachine) SpoiledRemoval(t *rapid.T) {
+	diffs := diffsOf(rowstore.Deletion, m.model.rows.query(m.source.drawQuery(t)))
+	diffs = append(diffs, modelDiff{rowstore.Deletion, m.source.drawRow(t)})
+	events, err := m.store.Apply(realDiffs(diffs)...)
+	m.expect(t, diffs, events, err)
+}
+
 func (m *storeMachine) Apply(t *rapid.T) {
 	var diffs []modelDiff
-	var applied []rowstore.StoreDiff
 	for range rapid.IntRange(0, 6).Draw(t, "diffs") {
 		d := modelDiff{kind: rowstore.Addition}
 		switch what := drawFrom(t, "diff", "add", "remove", "add", "undo", "remove", "add", "reuse", "malformed"); {
@@ -143,9 +191,9 @@ func (m *storeMachine) Apply(t *rapid.T) {
 		default:
 			d.row = m.source.drawRow(t)
 		}
-		diffs, applied = append(diffs, d), append(applied, rowstore.StoreDiff{Kind: d.kind, Row: d.row.row})
+		diffs = append(diffs, d)
 	}
-	events, err := m.store.Apply(applied...)
+	events, err := m.store.Apply(realDiffs(diffs)...)
 	m.expect(t, diffs, events, err)
 }
 
@@ -169,13 +217,14 @@ func (m *storeMachine) DeleteWhere(t *rapid.T) {
 }
 
 func (m *storeMachine) Collect(t *rapid.T) {
-	gc := m.source.drawGC(t, m.model.rows)
-	before := m.model.rows
-	events, err := m.store.GC(gc.opts)
+	before, commits := m.model.rows, len(m.model.commits)
+	rule := m.source.drawGC(t, before)
+	events, err := m.store.GC(rule.opts)
+	gc := m.plan(rule)
 	m.expect(t, diffsOf(rowstore.Deletion, before.garbage(gc)), events, err)
 
-	// The promise that a horizon's rules exist to keep.
-	if gc.horizon != nil {
+	// The promise that a horizon's rules exist to keep, if nothing followed the GC.
+	if gc.horizon != nil && len(m.model.commits) <= commits+1 {
 		for _, at := range []int64{gc.horizon.Time, max(gc.horizon.Time, m.source.drawTime(t))} {
 			checkLatestAt(t, m.store, before, gc.horizon.Timeline.At(at))
 		}
@@ -254,16 +303,26 @@ func (m *storeMachine) Check(t *rapid.T) {
 	for _, v := range m.views {
 		v.check(t, &m.model)
 	}
+	for _, tr := range m.triggers {
+		tr.check(t)
+	}
 	checkReads(t, m.store, m.model.modelState, &m.source)
+	require.NoError(t, checkInvariants(m.store))
 }
 
 // finish empties the store, which must leave nothing behind and disturb no pending read.
 func (m *storeMachine) finish(t *rapid.T) {
 	checkEveryIndex(t, m.store, m.model.rows)
+	for len(m.triggers) > 0 {
+		m.dropTrigger()
+	}
 	events, err := m.store.GC(rowstore.GCOptions{Target: rowstore.Everything(), IncludeStatic: true})
 	m.expect(t, diffsOf(rowstore.Deletion, m.model.rows), events, err)
 	m.Check(t)
 	require.Zero(t, m.store.Stats())
+	for _, w := range m.watchers {
+		w.read(t, len(w.queue)+1)
+	}
 	for _, resume := range m.pending {
 		resume(t)
 	}

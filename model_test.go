@@ -3,10 +3,15 @@ package rowstore_test
 // The model test drives a store and a naive model with the same random
 // operations, and compares all that either can tell.
 //
-//	model_test.go        the model: a slice of rows, searched in full
-//	model_gen_test.go    random rows, queries and GC options
-//	model_ops_test.go    the state machine's operations
-//	model_check_test.go  the comparisons
+//	model_test.go             the model: a slice of rows, searched in full
+//	model_settle_test.go      what follows a write: triggers, retention, errors
+//	model_trigger_test.go     random triggers
+//	model_watch_test.go       watchers, and a model of their queues
+//	model_gen_test.go         random rows and queries
+//	model_gc_test.go          random GC options and retentions
+//	model_ops_test.go         the state machine's operations
+//	model_check_test.go       the comparisons
+//	model_invariants_test.go  with -tags invariants, a look inside after each step
 
 import (
 	"cmp"
@@ -170,12 +175,21 @@ func diffsOf(kind rowstore.DiffKind, rows []*modelRow) []modelDiff {
 	return diffs
 }
 
+func realDiffs(diffs []modelDiff) []rowstore.StoreDiff {
+	built := make([]rowstore.StoreDiff, len(diffs))
+	for i, d := range diffs {
+		built[i] = rowstore.StoreDiff{Kind: d.kind, Row: d.row.row}
+	}
+	return built
+}
+
 // modelState is the model at one moment. It is never changed in place, so a
 // copy of it is a snapshot.
 type modelState struct {
 	rows        modelRows
 	generation  rowstore.Generation
 	lastEventID rowstore.EventID
+	overTarget bool
 }
 
 type modelCommit struct {
@@ -255,6 +269,7 @@ type modelGC struct {
 	removed func(*modelRow)           // nil: met needs no notice
 	due     func(*modelRow) bool      // nil: every row
 	horizon *rowstore.Stamp
+	most int // rows that the budget allows; 0: all
 }
 
 // garbage returns what gc removes, in id order: time and again the first row
@@ -277,6 +292,9 @@ func (rows modelRows) garbage(gc modelGC) []*modelRow {
 		if !byValue {
 			at, _ := left.find(r.id)
 			left, garbage, i = slices.Delete(left, at, at+1), append(garbage, r), 0
+			if len(garbage) == gc.most {
+break
+}
 			if gc.removed != nil {
 				gc.removed(r)
 			}

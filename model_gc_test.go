@@ -1,0 +1,142 @@
+package rowstore_test
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+// gcRule is a GC's options, with a way to describe its target for any rows.
+type gcRule struct {
+	opts  rowstore.GCOptions
+	sized bool // a retention with this target can be over it
+	aim   func(rows modelRows) modelGC
+}
+
+func (rule gcRule) on(rows modelRows) modelGC {
+	gc := rule.aim(rows)
+	gc.opts = rule.opts
+	return gc
+}
+
+func ruleFor(target rowstore.GCTarget, aim func(modelRows) modelGC) gcRule {
+	return gcRule{opts: rowstore.GCOptions{Target: target}, aim: aim}
+}
+
+func keepRowsRule(n int) gcRule {
+	rule := ruleFor(rowstore.KeepRows(n), func(modelRows) modelGC {
+		return modelGC{met: func(left modelRows) bool { return len(left) <= n }}
+	})
+	rule.sized = true
+	return rule
+}
+
+// keepBytesRule weighs rows in a scratch store, since a store's size depends
+// on its rows alone.
+func keepBytesRule(t *rapid.T, n int64) gcRule {
+	rule := ruleFor(rowstore.KeepBytes(n), func(rows modelRows) modelGC {
+		scratch := storeOf(t, realRows(rows)...)
+		return modelGC{
+			met: func(modelRows) bool { return scratch.Stats().Bytes <= n },
+			removed: func(r *modelRow) {
+				before := scratch.Stats().Bytes
+				if _, err := scratch.Delete(r.id); err != nil || scratch.Stats().Bytes >= before {
+					t.Fatalf("removing %v took the size from %d to %d: %v", r.row, before, scratch.Stats().Bytes, err)
+				}
+			},
+		}
+	})
+	rule.sized = true
+	return rule
+}
+
+func horizonGC(at rowstore.Stamp) modelGC {
+	return modelGC{horizon: &at, due: func(r *modelRow) bool {
+		t, ok := r.time(at.Timeline)
+		return ok && t < at.Time
+	}}
+}
+
+func drawKeepLast(t *rapid.T) gcRule {
+	timeline := drawFrom(t, "timeline", modelTimelines...)
+	span := drawFrom[int64](t, "span", 10, 0, 100, math.MaxInt64)
+	return ruleFor(rowstore.KeepLast(timeline, span), func(rows modelRows) modelGC {
+		times := []int64{math.MinInt64 + span}
+		for _, r := range rows {
+			if at, ok := r.time(timeline); ok {
+				times = append(times, at)
+			}
+		}
+		return horizonGC(timeline.At(slices.Max(times) - span))
+	})
+}
+
+// drawMaxAge puts the cut-off years away from any id's time.
+func drawMaxAge(t *rapid.T) gcRule {
+	cutoff := drawFrom[uint64](t, "cut-off", (ancientClock+pastClock)/2, pastClock*1.5)
+	return ruleFor(rowstore.MaxAge(time.Since(time.Unix(0, int64(cutoff)))), func(modelRows) modelGC {
+		return modelGC{due: func(r *modelRow) bool {
+			hi, _ := r.id.Parts()
+			return hi != 0 && hi < cutoff
+		}}
+	})
+}
+
+// tinyBudget may stop a GC after any row.
+const tinyBudget = time.Nanosecond
+
+// drawLimits adds protections and a budget to a rule.
+func (s *rowSource) drawLimits(t *rapid.T, rule gcRule) gcRule {
+	rule.opts.ProtectLatest = drawFrom(t, "latest", 0, 1, 2, 70)
+	rule.opts.Protect = rapid.SliceOfN(rapid.Custom(s.drawQuery), 0, drawFrom(t, "queries", 0, 2)).Draw(t, "protect")
+	rule.opts.IncludeStatic = oneIn(t, 3, "include static")
+	if oneIn(t, 5, "budgeted") {
+		rule.opts.Budget = drawFrom(t, "budget", tinyBudget, time.Hour)
+	}
+	return rule
+}
+
+// drawGC returns a GC of rows with any target and protections.
+func (s *rowSource) drawGC(t *rapid.T, rows modelRows) gcRule {
+	share := float64(drawFrom(t, "sixteenths", 1, 4, 8, 15, 0, 16)) / 16
+	lessShare := func(n int64) int64 { return n - int64(math.Ceil(share*float64(n))) }
+
+	var rule gcRule
+	switch target := drawFrom(t, "target", "Horizon", "KeepRows", "KeepBytes", "KeepLast", "DropFraction", "Everything", "MaxAge"); target {
+	case "Everything":
+		rule = ruleFor(rowstore.Everything(), func(modelRows) modelGC { return modelGC{} })
+	case "KeepRows":
+		rule = keepRowsRule(int(lessShare(int64(len(rows)))))
+	case "KeepBytes", "DropFraction":
+		rule = keepBytesRule(t, lessShare(storeOf(t, realRows(rows)...).Stats().Bytes))
+		if target == "DropFraction" {
+			rule.opts.Target = rowstore.DropFraction(share)
+		}
+	case "MaxAge":
+		rule = drawMaxAge(t)
+	case "Horizon":
+		at := s.drawStamp(t)
+		rule = ruleFor(rowstore.Horizon(at), func(modelRows) modelGC { return horizonGC(at) })
+	case "KeepLast":
+		rule = drawKeepLast(t)
+	}
+	return s.drawLimits(t, rule)
+}
+
+// drawRetention returns a retention with any target and protections.
+func (s *rowSource) drawRetention(t *rapid.T) gcRule {
+	switch drawFrom(t, "target", "KeepLast", "KeepRows", "KeepBytes", "MaxAge") {
+	case "KeepLast":
+		return s.drawLimits(t, drawKeepLast(t))
+	case "KeepRows":
+		return s.drawLimits(t, keepRowsRule(drawFrom(t, "rows", 3, 20, 0, 150)))
+	case "KeepBytes":
+		return s.drawLimits(t, keepBytesRule(t, drawFrom[int64](t, "bytes", 4000, 12000, 0, 40000)))
+	default:
+		return s.drawLimits(t, drawMaxAge(t))
+	}
+}
