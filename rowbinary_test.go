@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/alloctest"
 )
 
 type binarySample struct {
@@ -154,14 +155,16 @@ func FuzzRowUnmarshalBinary(f *testing.F) {
 	f.Add(binaryRowWith("\x00\x01\x01c\x00\x00\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var row, again rowstore.Row
-		if err := row.UnmarshalBinary(data); err != nil {
+		var err error
+		require.Less(t, alloctest.Bytes(func() { err = row.UnmarshalBinary(data) }), alloctest.Allowance(len(data)))
+		if err != nil {
 			require.ErrorIs(t, err, rowstore.ErrInvalidRow)
 			return
 		}
 		require.NoError(t, again.UnmarshalBinary(binaryOf(t, row)))
 		require.True(t, row.Equal(again))
 		require.Equal(t, row.String(), again.String())
-		_, err := row.MarshalJSON()
+		_, err = row.MarshalJSON()
 		require.NoError(t, err)
 	})
 }

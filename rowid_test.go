@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/alloctest"
 )
 
 func TestNewRowIDsAreDistinctAndIncreasingAcrossGoroutines(t *testing.T) {
@@ -94,7 +95,13 @@ func FuzzParseRowID(f *testing.F) {
 	f.Add("18c2f00d00000001DEADBEEF0000007f")
 	f.Add("18c2f00d00000001deadbeef0000007g")
 	f.Fuzz(func(t *testing.T, s string) {
-		id, err := rowstore.ParseRowID(s)
+		var id, fromBinary rowstore.RowID
+		var err, binaryErr error
+		require.Less(t, alloctest.Bytes(func() {
+			id, err = rowstore.ParseRowID(s)
+			binaryErr = fromBinary.UnmarshalBinary([]byte(s))
+		}), alloctest.Allowance(len(s)))
+		require.Equal(t, len(s) == 16, binaryErr == nil)
 		if err != nil {
 			require.ErrorIs(t, err, rowstore.ErrInvalidArgument)
 			require.True(t, id.IsZero())

@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/rowstore-go/rowstore/internal/alloctest"
 )
 
 type padded struct {
@@ -309,13 +311,17 @@ func FuzzValidatedDataDecodes(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, descriptor []byte, count uint8, data []byte) {
 		n := int(count)
-		typ, err := ParseType(descriptor)
+		var typ *Type
+		var err error
+		require.Less(t, alloctest.Bytes(func() { typ, err = ParseType(descriptor) }), alloctest.Allowance(len(descriptor)))
 		if err != nil {
 			return
 		}
 		require.Equal(t, string(descriptor), typ.Descriptor())
 		require.True(t, utf8.ValidString(typ.String()))
-		if Validate(typ, n, data) != nil {
+		allowance := alloctest.Allowance(len(descriptor) + len(data))
+		require.Less(t, alloctest.Bytes(func() { err = Validate(typ, n, data) }), allowance)
+		if err != nil {
 			return
 		}
 		r := cursor{data: data}
