@@ -189,7 +189,7 @@ type modelState struct {
 	rows        modelRows
 	generation  rowstore.Generation
 	lastEventID rowstore.EventID
-	overTarget bool
+	overTarget  bool
 }
 
 type modelCommit struct {
@@ -269,7 +269,7 @@ type modelGC struct {
 	removed func(*modelRow)           // nil: met needs no notice
 	due     func(*modelRow) bool      // nil: every row
 	horizon *rowstore.Stamp
-	most int // rows that the budget allows; 0: all
+	most    int // rows that the budget allows; 0: all
 }
 
 // garbage returns what gc removes, in id order: time and again the first row
@@ -293,8 +293,8 @@ func (rows modelRows) garbage(gc modelGC) []*modelRow {
 			at, _ := left.find(r.id)
 			left, garbage, i = slices.Delete(left, at, at+1), append(garbage, r), 0
 			if len(garbage) == gc.most {
-break
-}
+				break
+			}
 			if gc.removed != nil {
 				gc.removed(r)
 			}
