@@ -1,0 +1,102 @@
+// Queryhistory keeps a warehouse's query history: a numbered list for each
+// database, read in pages that stay full and exact as entries change and go.
+//
+//	go run ./examples/queryhistory
+package main
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+func main() {
+	w := newWarehouse()
+	sales := w.create("db1", "sales", "shop", "revenue")
+	logs := w.create("db2", "logs")
+	for day := 1; day <= 12; day++ {
+		must(sales.record(fmt.Sprintf("SELECT * FROM orders WHERE day = %d", day)))
+	}
+	must(logs.record("SELECT count(*) FROM requests"))
+
+	fmt.Println("Names and aliases resolve to one id")
+	for _, name := range []string{"sales", "shop", "revenue", "logs", "payroll"} {
+		id, ok := w.resolve(name)
+		if !ok {
+			id = "no such database"
+		}
+		fmt.Printf("  %-8s %s\n", name, id)
+	}
+
+	fmt.Println("\nEach database counts for itself, and 10 sorts after 2")
+	printPages("sales", sales, oldestFirst, 12)
+	printPages("logs", logs, oldestFirst, 12)
+
+	fmt.Println("\nAn entry keeps its place when its status changes")
+	must(sales.setStatus(11, "failed"))
+	must(sales.setStatus(10, "done"))
+	for _, row := range must(sales.list(newestFirst, rowstore.PageOptions{Limit: 4})).Rows {
+		n, _ := number.Get(row)
+		state, _ := status.Get(row)
+		text, _ := sql.Get(row)
+		fmt.Printf("  %2d  %-8s %s\n", n, state, text)
+	}
+
+	fmt.Println("\nPages of 4")
+	printListings(sales)
+	first := must(sales.list(oldestFirst, rowstore.PageOptions{Limit: 4}))
+
+	fmt.Println("\nAfter deleting entry 4")
+	must(sales.remove(4, 4))
+	printListings(sales)
+	next := must(sales.list(oldestFirst, rowstore.PageOptions{After: first.Next, Limit: 4}))
+	fmt.Printf("  %-28s %v\n", "a cursor taken at entry 4", numbers(next))
+
+	fmt.Println("\nAfter deleting entries 6 to 8 in one batch")
+	must(sales.remove(6, 8))
+	printListings(sales)
+
+	fmt.Println("\nA deleted number is never given again")
+	must(sales.remove(12, 12))
+	fmt.Println("  deleted 12, the newest; the next entry is", must(sales.record("SELECT 1")))
+}
+
+// printListings prints the whole list both ways by cursor, and the second page
+// both ways by offset.
+func printListings(d database) {
+	printPages("oldest first, by cursor", d, oldestFirst, 4)
+	printPages("newest first, by cursor", d, newestFirst, 4)
+	second := rowstore.PageOptions{Offset: 4, Limit: 4}
+	fmt.Printf("  %-28s %v\n", "oldest first, from offset 4", numbers(must(d.list(oldestFirst, second))))
+	fmt.Printf("  %-28s %v\n", "newest first, from offset 4", numbers(must(d.list(newestFirst, second))))
+}
+
+// printPages follows the cursors from the first page to the last.
+func printPages(label string, d database, o order, limit int) {
+	fmt.Printf("  %-28s", label)
+	for opts := (rowstore.PageOptions{Limit: limit}); ; {
+		page := must(d.list(o, opts))
+		fmt.Printf(" %v", numbers(page))
+		if page.Next == "" {
+			break
+		}
+		opts.After = page.Next
+	}
+	fmt.Println()
+}
+
+func numbers(page rowstore.Page) []uint64 {
+	ns := make([]uint64, len(page.Rows))
+	for i, row := range page.Rows {
+		ns[i], _ = number.Get(row)
+	}
+	return ns
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return v
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+func Example() {
+	main()
+	// Output:
+	// Names and aliases resolve to one id
+	//   sales    db1
+	//   shop     db1
+	//   revenue  db1
+	//   logs     db2
+	//   payroll  no such database
+	//
+	// Each database counts for itself, and 10 sorts after 2
+	//   sales                        [1 2 3 4 5 6 7 8 9 10 11 12]
+	//   logs                         [1]
+	//
+	// An entry keeps its place when its status changes
+	//   12  running  SELECT * FROM orders WHERE day = 12
+	//   11  failed   SELECT * FROM orders WHERE day = 11
+	//   10  done     SELECT * FROM orders WHERE day = 10
+	//    9  running  SELECT * FROM orders WHERE day = 9
+	//
+	// Pages of 4
+	//   oldest first, by cursor      [1 2 3 4] [5 6 7 8] [9 10 11 12]
+	//   newest first, by cursor      [12 11 10 9] [8 7 6 5] [4 3 2 1]
+	//   oldest first, from offset 4  [5 6 7 8]
+	//   newest first, from offset 4  [8 7 6 5]
+	//
+	// After deleting entry 4
+	//   oldest first, by cursor      [1 2 3 5] [6 7 8 9] [10 11 12]
+	//   newest first, by cursor      [12 11 10 9] [8 7 6 5] [3 2 1]
+	//   oldest first, from offset 4  [6 7 8 9]
+	//   newest first, from offset 4  [8 7 6 5]
+	//   a cursor taken at entry 4    [5 6 7 8]
+	//
+	// After deleting entries 6 to 8 in one batch
+	//   oldest first, by cursor      [1 2 3 5] [9 10 11 12]
+	//   newest first, by cursor      [12 11 10 9] [5 3 2 1]
+	//   oldest first, from offset 4  [9 10 11 12]
+	//   newest first, from offset 4  [5 3 2 1]
+	//
+	// A deleted number is never given again
+	//   deleted 12, the newest; the next entry is 13
+}
+
+func TestNumbersKeepTheirOrderPastMaxInt64(t *testing.T) {
+	w := newWarehouse()
+	must(w.store.Insert(rowstore.NewRow("db", nil, counter.Cell(math.MaxInt64-1))))
+	d := database{w.store, "db"}
+	must(d.record("a"))
+	must(d.record("b"))
+	page := must(d.list(oldestFirst, rowstore.PageOptions{Limit: 2}))
+	require.Equal(t, []uint64{math.MaxInt64, math.MaxInt64 + 1}, numbers(page))
+}
+
+func TestAnEmptiedHistoryKeepsCountingAndRevivesNothing(t *testing.T) {
+	d := newWarehouse().create("db", "sales")
+	n := must(d.record("a"))
+	must(d.remove(0, math.MaxUint64))
+	_, err := d.setStatus(n, "done")
+	require.ErrorIs(t, err, rowstore.ErrRowNotFound)
+	require.Equal(t, n+1, must(d.record("b")))
+}
