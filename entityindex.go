@@ -14,18 +14,18 @@ import (
 // column for each timeline answers everything. The first row that breaks this
 // forks the tree, in O(1), into one by id and a [lane] for each timeline.
 type entityIndex struct {
-	layout *layout // of every row; nil if they have several shapes
-	forks  *forks  // nil while one tree serves
-	epoch  uint64  // see [index.epoch]
-	rows   rowTree // by id
+	layout   *layout   // of every row; nil if they have several shapes
+	lanes    []lane    // nil while one tree serves
+	epoch    uint64    // see [index.epoch]
+	rows     rowTree   // by id
+	variants *variants // nil if there is one shape
 }
 
-type forks struct {
-	lanes []lane
-	// The variants count the rows of each shape, by its key, if there are
-	// several. Only the writer may look: snapshots share the map.
-	variants shrinkmap.Map[string, variant]
-	clearing int // variants with a cleared cell
+// The variants count an entity's rows of each shape, by its key. Only the
+// writer may look: snapshots share them.
+type variants struct {
+	shrinkmap.Map[string, variant]
+	clearing int // those with a cleared cell
 }
 
 type variant struct {
@@ -46,12 +46,9 @@ func (e *entityIndex) detached(epoch uint64) *entityIndex {
 	c := *e
 	c.epoch = epoch
 	c.rows.Detach()
-	if e.forks != nil {
-		c.forks = new(*e.forks)
-		c.forks.lanes = slices.Clone(c.forks.lanes)
-		for i := range c.forks.lanes {
-			c.forks.lanes[i].detach()
-		}
+	c.lanes = slices.Clone(e.lanes)
+	for i := range c.lanes {
+		c.lanes[i].detach()
 	}
 	return &c
 }
@@ -59,8 +56,8 @@ func (e *entityIndex) detached(epoch uint64) *entityIndex {
 // series returns the rows on a timeline, or the static ones if it is zero, that
 // have a component, or all of them if it is "".
 func (e *entityIndex) series(tl Timeline, name ComponentName) series {
-	if e.forks != nil {
-		if l := e.forks.lane(tl); l != nil {
+	if e.forked() {
+		if l := e.lane(tl); l != nil {
 			return l.series(name)
 		}
 		return series{}
@@ -97,8 +94,8 @@ func (e *entityIndex) components() (names []ComponentName) {
 		}
 		return names
 	}
-	for i := range e.forks.lanes {
-		for _, m := range e.forks.lanes[i].members[1:] {
+	for i := range e.lanes {
+		for _, m := range e.lanes[i].members[1:] {
 			names = append(names, m.name)
 		}
 	}
@@ -111,7 +108,7 @@ func (e *entityIndex) has(name ComponentName) bool {
 	if e.layout != nil {
 		return e.layout.shape.slot(name) != nil
 	}
-	return slices.ContainsFunc(e.forks.lanes, func(l lane) bool { return l.series(name).rowTree != nil })
+	return slices.ContainsFunc(e.lanes, func(l lane) bool { return l.series(name).rowTree != nil })
 }
 
 // hasValue reports whether any row has a component that it does not clear.
@@ -120,7 +117,7 @@ func (e *entityIndex) hasValue(name ComponentName) bool {
 		s := e.layout.shape.slot(name)
 		return s != nil && !s.cleared()
 	}
-	return slices.ContainsFunc(e.forks.lanes, func(l lane) bool {
+	return slices.ContainsFunc(e.lanes, func(l lane) bool {
 		s := l.series(name)
 		return s.rowTree != nil && s.hasValueBefore(s.Len(), name)
 	})
@@ -131,7 +128,7 @@ func (e *entityIndex) hasClears() bool {
 	if e.layout != nil {
 		return e.layout.shape.clears
 	}
-	return e.forks.clearing > 0
+	return e.variants.clearing > 0
 }
 
 // layoutFor returns the layout that rows of a shape share, or nil if there is
@@ -139,7 +136,7 @@ func (e *entityIndex) hasClears() bool {
 func (e *entityIndex) layoutFor(sh *shape) *layout {
 	switch {
 	case e.layout == nil:
-		return e.forks.variants.Get(sh.key).layout
+		return e.variants.Get(sh.key).layout
 	case e.layout.shape.equal(sh):
 		return e.layout
 	}
@@ -150,7 +147,7 @@ func (e *entityIndex) layoutFor(sh *shape) *layout {
 // has one. The newest row is one whose id is above all in the store.
 func (e *entityIndex) add(r *record, l *layout, newest bool) {
 	times := r.times(l.shape)
-	if e.forks == nil {
+	if !e.forked() {
 		if l == e.layout && e.addInOrder(r, times, newest) {
 			return
 		}
@@ -159,10 +156,10 @@ func (e *entityIndex) add(r *record, l *layout, newest bool) {
 	first := e.countIn(l)
 	byID(&e.rows).add(r, nil, newest)
 	if len(times) == 0 {
-		e.forks.openLane(Timeline{}).add(r, l.shape, nil, newest, first)
+		e.openLane(Timeline{}).add(r, l.shape, nil, newest, first)
 	}
 	for i, tl := range l.shape.timelines {
-		e.forks.openLane(tl).add(r, l.shape, times[i:i+1], newest, first)
+		e.openLane(tl).add(r, l.shape, times[i:i+1], newest, first)
 	}
 }
 
@@ -193,18 +190,18 @@ func ordered(earlier, later []int64) bool {
 // remove deletes a row, and reports whether it was the last of its shape.
 func (e *entityIndex) remove(r *record, sh *shape) (last bool) {
 	byID(&e.rows).remove(r)
-	if e.forks == nil || e.rows.Len() == 0 {
+	if !e.forked() || e.rows.Len() == 0 {
 		return e.rows.Len() == 0
 	}
 	last = e.countOut(sh)
 	if sh.isStatic() {
-		e.forks.lane(Timeline{}).remove(r, sh, last)
+		e.lane(Timeline{}).remove(r, sh, last)
 	}
 	for _, tl := range sh.timelines {
-		e.forks.lane(tl).remove(r, sh, last)
+		e.lane(tl).remove(r, sh, last)
 	}
 	if last {
-		e.forks.lanes = slices.DeleteFunc(e.forks.lanes, func(l lane) bool { return l.entries == 0 })
+		e.lanes = slices.DeleteFunc(e.lanes, func(l lane) bool { return l.entries == 0 })
 	}
 	if e.layout != nil && e.rows.Len() <= fewRows {
 		e.rejoin()
@@ -219,50 +216,52 @@ func (e *entityIndex) countIn(l *layout) (first bool) {
 		return false
 	}
 	if e.layout != nil {
-		e.forks.count(e.layout, e.rows.Len())
+		e.variants = &variants{}
+		e.variants.count(e.layout, e.rows.Len())
 		e.layout = nil
 	}
-	return e.forks.count(l, 1) == 1
+	return e.variants.count(l, 1) == 1
 }
 
 // countOut is the inverse of countIn.
 func (e *entityIndex) countOut(sh *shape) (last bool) {
-	f := e.forks
-	if e.layout != nil || f.count(e.layoutFor(sh), -1) > 0 {
+	if e.layout != nil || e.variants.count(e.layoutFor(sh), -1) > 0 {
 		return false
 	}
-	if f.variants.Len() == 1 {
-		for _, v := range f.variants.All() {
+	if e.variants.Len() == 1 {
+		for _, v := range e.variants.All() {
 			e.layout = v.layout
 		}
-		f.count(e.layout, -e.rows.Len())
+		e.variants = nil
 	}
 	return true
 }
 
 // count adds to the rows of a variant, and returns their number.
-func (f *forks) count(l *layout, delta int) int {
-	before := f.variants.Get(l.shape.key).rows
+func (vs *variants) count(l *layout, delta int) int {
+	before := vs.Get(l.shape.key).rows
 	after := before + delta
 	if after == 0 {
-		f.variants.Delete(l.shape.key)
+		vs.Delete(l.shape.key)
 	} else {
-		f.variants.Set(l.shape.key, variant{l, after})
+		vs.Set(l.shape.key, variant{l, after})
 	}
 	if l.shape.clears {
-		f.clearing += min(after, 1) - min(before, 1)
+		vs.clearing += min(after, 1) - min(before, 1)
 	}
 	return after
 }
 
+func (e *entityIndex) forked() bool { return e.lanes != nil }
+
 func (e *entityIndex) fork() {
 	sh := e.layout.shape
-	e.forks = &forks{lanes: make([]lane, 0, max(len(sh.timelines), 1))}
+	e.lanes = make([]lane, 0, max(len(sh.timelines), 1))
 	if sh.isStatic() {
-		e.forks.lanes = append(e.forks.lanes, newLane(Timeline{}, sh, e.rows.Fork(ranktree.NoColumn)))
+		e.lanes = append(e.lanes, newLane(Timeline{}, sh, e.rows.Fork(ranktree.NoColumn)))
 	}
 	for i, tl := range sh.timelines {
-		e.forks.lanes = append(e.forks.lanes, newLane(tl, sh, e.rows.Fork(i)))
+		e.lanes = append(e.lanes, newLane(tl, sh, e.rows.Fork(i)))
 	}
 	e.rows = e.rows.Fork(ranktree.NoColumn)
 }
@@ -280,22 +279,22 @@ func (e *entityIndex) rejoin() {
 		r := e.rows.At(i)
 		joined.Append(r, r.times(sh))
 	}
-	e.rows, e.forks = joined, nil
+	e.rows, e.lanes = joined, nil
 }
 
-func (f *forks) lane(tl Timeline) *lane {
-	for i := range f.lanes {
-		if f.lanes[i].timeline == tl {
-			return &f.lanes[i]
+func (e *entityIndex) lane(tl Timeline) *lane {
+	for i := range e.lanes {
+		if e.lanes[i].timeline == tl {
+			return &e.lanes[i]
 		}
 	}
 	return nil
 }
 
-func (f *forks) openLane(tl Timeline) *lane {
-	if l := f.lane(tl); l != nil {
+func (e *entityIndex) openLane(tl Timeline) *lane {
+	if l := e.lane(tl); l != nil {
 		return l
 	}
-	f.lanes = append(f.lanes, lane{timeline: tl})
-	return &f.lanes[len(f.lanes)-1]
+	e.lanes = append(e.lanes, lane{timeline: tl})
+	return &e.lanes[len(e.lanes)-1]
 }

@@ -7,13 +7,12 @@ const (
 	idEntryBytes     = 10  // a row in a tree by id
 	columnBytes      = 14  // a time in an entity of one shape: between 8 in one tree and 21 in a lane
 	laneEntryBytes   = 23  // a row and its time in a group's tree
-	entityBytes      = 256 // an entityIndex, its layout and its places in the tables
-	forksBytes       = 48
+	entityBytes      = 288 // an entityIndex, its layout and its places in the tables
 	laneBytes        = 72
 	groupBytes       = 152
 	memberBytes      = 26
 	variantBytes     = 88  // a layout and its place in the map
-	variantsMapBytes = 192 // the rest of the smallest map
+	variantsMapBytes = 216 // the rest of the smallest map
 )
 
 // footprint estimates the entity's indexes, in O(timelines). It leaves out the
@@ -25,9 +24,9 @@ func (e *entityIndex) footprint() int64 {
 	}
 	bytes := entityBytes + int64(n)*idEntryBytes
 	if e.layout == nil {
-		bytes += forksBytes + variantsMapBytes + int64(e.forks.variants.Len())*variantBytes
-		for i := range e.forks.lanes {
-			l := &e.forks.lanes[i]
+		bytes += variantsMapBytes + int64(e.variants.Len())*variantBytes
+		for i := range e.lanes {
+			l := &e.lanes[i]
 			bytes += int64(laneBytes+len(l.groups)*groupBytes+len(l.members)*memberBytes) + int64(l.entries)*laneEntryBytes
 		}
 		return bytes
@@ -35,8 +34,8 @@ func (e *entityIndex) footprint() int64 {
 	sh := e.layout.shape
 	bytes += int64(n) * int64(len(sh.timelines)*columnBytes)
 	// Whether a larger entity is forked depends on its past, so all pay for it.
-	if e.forks != nil || n > fewRows {
-		bytes += int64(forksBytes + len(sh.timelines)*(laneBytes+groupBytes+(1+len(sh.slots))*memberBytes))
+	if e.forked() || n > fewRows {
+		bytes += int64(len(sh.timelines) * (laneBytes + groupBytes + (1+len(sh.slots))*memberBytes))
 	}
 	return bytes
 }

@@ -121,7 +121,7 @@ func (a *invariantAudit) entities(ix *index, rows []*record) {
 func (a *invariantAudit) entity(path string, e *entityIndex, rows []*record) {
 	a.series(path, byID(&e.rows), rows)
 	shapes := a.shapes(rows)
-	if !a.that((len(shapes) == 1) == (e.layout != nil) && (e.layout != nil || e.forks != nil), "%s: wrong form for %d shapes", path, len(shapes)) {
+	if !a.that((len(shapes) == 1) == (e.layout != nil) && (e.layout != nil || e.forked()), "%s: wrong form for %d shapes", path, len(shapes)) {
 		return
 	}
 	timelines := map[Timeline]bool{}
@@ -136,23 +136,23 @@ func (a *invariantAudit) entity(path string, e *entityIndex, rows []*record) {
 			timelines[Timeline{}] = true
 		}
 		if e.layout == nil {
-			a.that(e.forks.variants.Get(key).rows == sh.uses, "%s: variant %q should count %d rows", path, key, sh.uses)
+			a.that(e.variants.Get(key).rows == sh.uses, "%s: variant %q should count %d rows", path, key, sh.uses)
 			if variants++; sh.value.clears {
 				clearing++
 			}
 		}
 	}
-	if e.forks == nil {
+	if !e.forked() {
 		for column, tl := range e.layout.shape.timelines {
 			a.series(path+" on "+tl.Name(), series{&e.rows, tl, column}, rows)
 		}
 		return
 	}
-	f := e.forks
-	a.that(f.variants.Len() == variants && f.clearing == clearing, "%s: should have %d variants, %d clearing", path, variants, clearing)
-	a.that(len(f.lanes) == len(timelines), "%s: %d lanes for %d timelines", path, len(f.lanes), len(timelines))
+	a.that((e.variants == nil) == (variants == 0), "%s: variants are kept only for several shapes", path)
+	a.that(e.variants == nil || e.variants.Len() == variants && e.variants.clearing == clearing, "%s: should have %d variants, %d clearing", path, variants, clearing)
+	a.that(len(e.lanes) == len(timelines), "%s: %d lanes for %d timelines", path, len(e.lanes), len(timelines))
 	for tl := range timelines {
-		if l := f.lane(tl); a.that(l != nil, "%s: no lane for %q", path, tl.Name()) {
+		if l := e.lane(tl); a.that(l != nil, "%s: no lane for %q", path, tl.Name()) {
 			a.lane(path+" on "+tl.Name(), l, a.having(rows, tl, ""))
 		}
 	}

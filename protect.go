@@ -45,7 +45,7 @@ func decidesAt(e *entityIndex, r *record, at Stamp) bool {
 // isAmongLatest reports whether a timed row is among the n latest of any of its
 // components on any of its timelines.
 func isAmongLatest(e *entityIndex, r *record, n int) bool {
-	if e.forks == nil && e.rows.Len() > n && e.rows.First() == r {
+	if !e.forked() && e.rows.Len() > n && e.rows.First() == r {
 		return false // the first in the one tree is the first in every series
 	}
 	sh := r.shape()
