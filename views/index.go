@@ -116,7 +116,7 @@ func distinctKeys[K cmp.Ordered](keys []K) []K {
 
 // equalsNothing reports whether key is or contains a NaN.
 func equalsNothing[K comparable](key K) bool {
-	return key != key //nolint:staticcheck // true of NaN
+	return key != key
 }
 
 func (x *Index[K]) add(r *indexRow[K]) {

@@ -24,9 +24,8 @@ func (s *Sum) Add(x float64) {
 	const precision = 53
 	frac, exp := math.Frexp(x)
 	exp -= precision
-	var room [4]big.Word // keeps most terms off the heap
 	var term big.Int
-	term.SetBits(room[:0]).SetInt64(int64(frac * (1 << precision)))
+	term.SetInt64(int64(frac * (1 << precision)))
 
 	switch {
 	case s.mant.Sign() == 0:
