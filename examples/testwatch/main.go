@@ -55,7 +55,7 @@ func run(in io.Reader, out, errOut io.Writer, maxBytes int64) error {
 	if err != nil {
 		return err
 	}
-	view := results{}
+	tally, view := results{}, transcripts{}
 	if _, err := store.RegisterView(view); err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func run(in io.Reader, out, errOut io.Writer, maxBytes int64) error {
 		switch e.Action {
 		case "start", "run", "pause", "cont", "output", "attr", "artifacts", "bench", "pass", "fail", "skip":
 			sawEvent = true
-			err = record(store, n, e)
+			err = record(store, tally, n, e)
 		case "build-output", "build-fail":
 			sawEvent = true
 			_, err = io.WriteString(errOut, e.Output)
@@ -90,7 +90,7 @@ func run(in io.Reader, out, errOut io.Writer, maxBytes int64) error {
 	if err := lines.Err(); err != nil {
 		return err
 	}
-	if _, err := io.WriteString(out, report(store, view)); err != nil {
+	if _, err := io.WriteString(out, report(store, tally, view)); err != nil {
 		return err
 	}
 	if sawText && !sawEvent {
@@ -99,9 +99,11 @@ func run(in io.Reader, out, errOut io.Writer, maxBytes int64) error {
 	return nil
 }
 
-// record adds one row; retention then drops the oldest until the store fits.
-func record(store *rowstore.Store, line int64, e testEvent) error {
+// record tallies an event and adds its row; retention then drops the oldest
+// rows until the store fits.
+func record(store *rowstore.Store, tally results, line int64, e testEvent) error {
 	e.Package, e.Test, e.Output = shorten(e.Package), shorten(e.Test), shorten(e.Output)
+	tally.add(line, e)
 	entity := testID{e.Package, e.Test}.entity()
 	_, err := store.Insert(rowstore.NewRow(entity, rowstore.TimePoint{inputLine.At(line)}, event.Cell(e)))
 	return err

@@ -10,10 +10,10 @@ import (
 	"github.com/rowstore-go/rowstore"
 )
 
-// report takes its lists and totals from the view, which covers the whole
-// input, and only the failures' output from the store.
-func report(store *rowstore.Store, view results) string {
-	all := slices.SortedFunc(maps.Values(view), func(a, b result) int {
+// report takes its lists and totals from the tally, which covers the whole
+// input, and only the failures' output from the view.
+func report(store *rowstore.Store, tally results, view transcripts) string {
+	all := slices.SortedFunc(maps.Values(tally), func(a, b result) int {
 		return cmp.Or(cmp.Compare(a.pkg, b.pkg), cmp.Compare(a.test, b.test))
 	})
 	var total result
@@ -36,7 +36,7 @@ func report(store *rowstore.Store, view results) string {
 			if runs := r.passed + r.failed + r.skipped; runs > 1 {
 				title += fmt.Sprintf(" (%d of %d runs, latest: %s)", r.failed, runs, r.latest)
 			}
-			failed = append(append(failed, title), lastOutput(store, r)...)
+			failed = append(append(failed, title), view.lastOutput(r)...)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b result) int { return cmp.Compare(b.slowest, a.slowest) })
@@ -50,23 +50,6 @@ func report(store *rowstore.Store, view results) string {
 		section("Never finished", unfinished) + section("Failed packages", packages) +
 		fmt.Sprintf("The store holds %d of %d events.\npassed=%d failed=%d skipped=%d\n",
 			store.Len(), store.Generation().Inserts, total.passed, total.failed, total.skipped)
-}
-
-// lastOutput returns the last lines of r's latest failure that GC has left.
-func lastOutput(store *rowstore.Store, r result) []string {
-	var lines []string
-	for row := range store.Rows(rowstore.Query{Entity: r.entity(), During: inputLine.Until(r.failedAt), Descending: true}) {
-		e, _ := event.Get(row)
-		if e.Action == "run" || len(lines) == 5 {
-			break
-		}
-		text := strings.TrimSpace(e.Output)
-		if text != "" && !strings.HasPrefix(text, "=== ") && !strings.HasPrefix(text, "--- FAIL") {
-			lines = append(lines, "    "+text)
-		}
-	}
-	slices.Reverse(lines)
-	return lines
 }
 
 func section(title string, lines []string) string {

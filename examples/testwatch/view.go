@@ -1,65 +1,69 @@
 package main
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/rowstore-go/rowstore"
 )
 
-// testID names a test, or with no test name a package.
-type testID struct{ pkg, test string }
+// transcripts is a view of what each test printed, and of where its runs began,
+// in input order. It holds live rows only, so the store's cap bounds it too.
+type transcripts map[testID][]rowstore.Row
 
-func (id testID) entity() rowstore.EntityPath {
-	return rowstore.EntityPath("tests").Child(id.pkg).Child(id.test)
-}
-
-func (id testID) String() string { return strings.TrimSpace(id.pkg + " " + id.test) }
-
-// result is what is known of one test, over all its runs.
-type result struct {
-	testID
-	latest                  string // "pass", "fail" or "skip"
-	passed, failed, skipped int
-	running                 int     // runs that have no result yet
-	slowest                 float64 // seconds
-	failedAt                int64   // the input line of the latest failure
-}
-
-// results is a view of each test's latest result and totals. It ignores
-// deletions: a result still stands when GC has removed its row. So it grows
-// with the number of distinct tests, though not with their runs or output.
-type results map[testID]result
-
-func (rs results) OnEvents(events []rowstore.StoreEvent) {
+func (ts transcripts) OnEvents(events []rowstore.StoreEvent) {
 	for _, e := range events {
-		if e.Kind != rowstore.Addition {
-			continue
-		}
 		te, _ := event.Get(e.Row)
-		id := testID{te.Package, te.Test}
-		r := rs[id]
-		r.testID = id
-		switch te.Action {
-		case "run":
-			// No event marks the end of a benchmark that succeeds.
-			if !strings.HasPrefix(te.Test, "Benchmark") {
-				r.running++
-				rs[id] = r
-			}
-			continue
-		case "pass":
-			r.passed++
-		case "skip":
-			r.skipped++
-		case "fail":
-			r.failed++
-			r.failedAt, _ = e.Row.Time(inputLine)
-		default:
+		if te.Action != "run" && message(te) == "" {
 			continue
 		}
-		r.latest = te.Action
-		r.running = max(r.running-1, 0)
-		r.slowest = max(r.slowest, te.Elapsed)
-		rs[id] = r
+		id := testID{te.Package, te.Test}
+		rows := ts[id]
+		i, _ := slices.BinarySearchFunc(rows, e.Row, func(a, b rowstore.Row) int {
+			return cmp.Or(cmp.Compare(lineOf(a), lineOf(b)), a.ID().Compare(b.ID()))
+		})
+		switch {
+		case e.Kind == rowstore.Addition:
+			ts[id] = slices.Insert(rows, i, e.Row)
+		case len(rows) == 1:
+			delete(ts, id)
+		case i == 0: // retention takes the oldest, so make that O(1)
+			rows[0] = rowstore.Row{}
+			ts[id] = rows[1:]
+		default:
+			ts[id] = slices.Delete(rows, i, i+1)
+		}
 	}
+}
+
+// lastOutput returns the last lines of r's latest failure that GC has left.
+func (ts transcripts) lastOutput(r result) []string {
+	var lines []string
+	for _, row := range slices.Backward(ts[r.testID]) {
+		if lineOf(row) > r.failedAt {
+			continue
+		}
+		e, _ := event.Get(row)
+		if e.Action == "run" || len(lines) == 5 {
+			break
+		}
+		lines = append(lines, "    "+message(e))
+	}
+	slices.Reverse(lines)
+	return lines
+}
+
+// message returns what an event printed, or "" for the test runner's framing.
+func message(e testEvent) string {
+	text := strings.TrimSpace(e.Output)
+	if strings.HasPrefix(text, "=== ") || strings.HasPrefix(text, "--- FAIL") {
+		return ""
+	}
+	return text
+}
+
+func lineOf(row rowstore.Row) int64 {
+	line, _ := row.Time(inputLine)
+	return line
 }
