@@ -18,7 +18,7 @@ import (
 // It keeps no rows, so its memory grows only with nodes and their components.
 // Paths that it is given need not be clean, and those that it returns are.
 type EntityTree struct {
-	mu    sync.RWMutex
+	mu    sync.Mutex
 	root  treeNode
 	nodes shrinkmap.Map[rowstore.EntityPath, *treeNode] // all but the root
 }
@@ -43,6 +43,7 @@ type treeNode struct {
 	subtreeRows int
 	rows        int
 	components  componentTally
+	room        [2]componentRows // holds the first components, which saves a cache miss
 	path        rowstore.EntityPath
 	children    *btree.BTreeG[*treeNode] // by path; nil if there are none
 }
@@ -112,6 +113,7 @@ func (t *EntityTree) ensure(path rowstore.EntityPath) *treeNode {
 		parent.children = btree.NewWithFreeListG(treeDegree, (*treeNode).less, treeFreeList)
 	}
 	n := &treeNode{parent: parent, path: path}
+	n.components = n.room[:0]
 	parent.children.ReplaceOrInsert(n)
 	t.nodes.Set(path, n)
 	return n
@@ -128,8 +130,8 @@ func (t *EntityTree) unlink(n *treeNode) {
 // O(children); where they may be many, use [EntityTree.Info] and
 // [EntityTree.Children].
 func (t *EntityTree) Node(path rowstore.EntityPath) (Node, bool) {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	n := t.find(path.Clean())
 	if n == nil {
 		return Node{}, false
@@ -147,8 +149,8 @@ func (t *EntityTree) Node(path rowstore.EntityPath) (Node, bool) {
 
 // Info returns the counts at a path, and whether there is a node there, in O(1).
 func (t *EntityTree) Info(path rowstore.EntityPath) (NodeInfo, bool) {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	n := t.find(path.Clean())
 	if n == nil {
 		return NodeInfo{}, false
@@ -161,8 +163,8 @@ func (t *EntityTree) Info(path rowstore.EntityPath) (NodeInfo, bool) {
 // Path of the page before, which keeps its place even if that child has gone.
 // It returns none if limit <= 0, and costs O(log children) plus O(1) a result.
 func (t *EntityTree) Children(parent, after rowstore.EntityPath, limit int) []NodeInfo {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	n := t.find(parent.Clean())
 	if n == nil || n.children == nil || limit <= 0 {
 		return nil
@@ -181,8 +183,8 @@ func (t *EntityTree) Children(parent, after rowstore.EntityPath, limit int) []No
 // Components returns the components in the rows at a path, cleared ones too,
 // sorted. Rows below the path play no part. It costs O(1) a result.
 func (t *EntityTree) Components(path rowstore.EntityPath) []rowstore.ComponentName {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	n := t.find(path.Clean())
 	if n == nil {
 		return nil
@@ -203,8 +205,8 @@ func (t *EntityTree) Walk(root rowstore.EntityPath) iter.Seq[NodeInfo] {
 }
 
 func (t *EntityTree) subtree(root rowstore.EntityPath) []NodeInfo {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	var nodes []NodeInfo
 	var visit func(*treeNode) bool
 	visit = func(n *treeNode) bool {

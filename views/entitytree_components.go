@@ -41,7 +41,7 @@ func (t *componentTally) remove(row rowstore.Row) {
 		return
 	}
 	*t = slices.DeleteFunc(*t, func(c componentRows) bool { return c.rows == 0 })
-	if len(*t) <= cap(*t)/4 {
+	if cap(*t) > 2 && len(*t) <= cap(*t)/4 {
 		*t = append(componentTally(nil), *t...)
 	}
 }

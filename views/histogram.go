@@ -21,9 +21,18 @@ const maxBuckets = 1 << 20
 // times come in order, and at least 1 KiB a timeline. In the costs below, n is
 // the number of distinct times on a timeline.
 type TimeHistogram struct {
-	mu     sync.RWMutex
+	mu     sync.Mutex
 	times  shrinkmap.Map[rowstore.Timeline, *counttree.Tree] // none is empty
 	static int
+
+	// The trees of the last row's first timelines. Rows mostly have the same
+	// ones, and a comparison is cheaper than a look-up.
+	recent [4]timelineTree
+}
+
+type timelineTree struct {
+	timeline rowstore.Timeline
+	times    *counttree.Tree
 }
 
 // A Bucket is the number of rows from time Min to time Max, both included.
@@ -55,14 +64,24 @@ func (h *TimeHistogram) add(row rowstore.Row) {
 	if row.IsStatic() {
 		h.static++
 	}
+	i := 0
 	for s := range row.Stamps() {
-		times := h.times.Get(s.Timeline)
-		if times == nil {
-			times = &counttree.Tree{}
-			h.times.Set(s.Timeline, times)
+		r := &h.recent[i%len(h.recent)]
+		if r.timeline != s.Timeline {
+			*r = timelineTree{s.Timeline, h.ensure(s.Timeline)}
 		}
-		times.Add(s.Time)
+		r.times.Add(s.Time)
+		i++
 	}
+}
+
+func (h *TimeHistogram) ensure(tl rowstore.Timeline) *counttree.Tree {
+	times := h.times.Get(tl)
+	if times == nil {
+		times = &counttree.Tree{}
+		h.times.Set(tl, times)
+	}
+	return times
 }
 
 func (h *TimeHistogram) remove(row rowstore.Row) {
@@ -73,6 +92,7 @@ func (h *TimeHistogram) remove(row rowstore.Row) {
 		if times := h.times.Get(s.Timeline); times != nil {
 			if times.Remove(s.Time); times.Len() == 0 {
 				h.times.Delete(s.Timeline)
+				clear(h.recent[:])
 			}
 		}
 	}
@@ -81,8 +101,8 @@ func (h *TimeHistogram) remove(row rowstore.Row) {
 // Count returns how many rows have a time in r, in O(log n). Static rows are in
 // no range. Unlike in a [rowstore.Query], the zero TimeRange matches nothing.
 func (h *TimeHistogram) Count(r rowstore.TimeRange) int {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	times := h.times.Get(r.Timeline)
 	if times == nil || r.Min > r.Max {
 		return 0
@@ -92,16 +112,16 @@ func (h *TimeHistogram) Count(r rowstore.TimeRange) int {
 
 // StaticCount returns how many rows are on no timeline, in O(1).
 func (h *TimeHistogram) StaticCount() int {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	return h.static
 }
 
 // Bounds returns the range from the least to the greatest time on a timeline,
 // in O(log n). It is false if no row is on that timeline.
 func (h *TimeHistogram) Bounds(tl rowstore.Timeline) (rowstore.TimeRange, bool) {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	times := h.times.Get(tl)
 	if times == nil {
 		return rowstore.TimeRange{}, false
@@ -113,11 +133,11 @@ func (h *TimeHistogram) Bounds(tl rowstore.Timeline) (rowstore.TimeRange, bool) 
 // two stores may disagree on it, by kind.
 func (h *TimeHistogram) Timelines() []rowstore.Timeline {
 	var timelines []rowstore.Timeline
-	h.mu.RLock()
+	h.mu.Lock()
 	for tl := range h.times.All() {
 		timelines = append(timelines, tl)
 	}
-	h.mu.RUnlock()
+	h.mu.Unlock()
 	slices.SortFunc(timelines, func(a, b rowstore.Timeline) int {
 		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Kind(), b.Kind()))
 	})
@@ -138,8 +158,8 @@ func (h *TimeHistogram) Buckets(r rowstore.TimeRange, n int) []Bucket {
 		return nil
 	}
 	buckets := emptyBuckets(r, min(n, maxBuckets))
-	h.mu.RLock()
-	defer h.mu.RUnlock()
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	if times := h.times.Get(r.Timeline); times != nil {
 		before := times.Below(r.Min)
 		for i := range buckets {

@@ -70,12 +70,36 @@ func (t *Tree) Add(key int64) {
 		t.root.put(0, key, 1, nil)
 		return
 	}
+	if t.addAtEnd(key) {
+		return
+	}
 	if right := t.root.add(key, true, true); right != nil {
 		left := t.root
 		t.root = &node{kids: new([fanout]*node)}
 		t.root.put(0, left.keys[0], left.total(), left)
 		t.root.put(1, right.keys[0], right.total(), right)
 	}
+}
+
+// addAtEnd adds a key that is not below any other, if the last leaf has room.
+func (t *Tree) addAtEnd(key int64) bool {
+	leaf := t.root
+	for leaf.kids != nil {
+		leaf = leaf.kids[leaf.n-1]
+	}
+	switch last := leaf.keys[leaf.n-1]; {
+	case key == last:
+		leaf.counts[leaf.n-1]++
+	case key > last && leaf.n < fanout:
+		leaf.keys[leaf.n], leaf.counts[leaf.n] = key, 1
+		leaf.n++
+	default:
+		return false
+	}
+	for nd := t.root; nd != leaf; nd = nd.kids[nd.n-1] {
+		nd.counts[nd.n-1]++
+	}
+	return true
 }
 
 // Remove takes away one occurrence of key, if it has any, in O(log n).
