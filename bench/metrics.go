@@ -1,0 +1,77 @@
+package main
+
+// A metric is one figure that a workload reports. Its limits are the most that
+// rowstore may cost as a share of something else; 0 sets no target.
+type metric struct {
+	name, label, unit string
+
+	handLimit    float64 // of the hand-rolled store's figure
+	libraryLimit float64 // of each library's
+	base         string  // another of rowstore's own metrics
+	baseLimit    float64
+}
+
+// A section is one table.
+type section struct {
+	title   string
+	charted bool
+	metrics []metric
+}
+
+// sections lists every metric. Labels give the sizes of a default run.
+var sections = []section{
+	{"Regular rows", true, []metric{
+		{name: "insert1", label: "Insert", unit: "ns/row", handLimit: 0.7, libraryLimit: 0.125},
+		{name: "insertBatch", label: "Insert in batches of 1,000", unit: "ns/row", handLimit: 0.65, libraryLimit: 0.2},
+		{name: "insertShuffled", label: "Insert at random times", unit: "ns/row", handLimit: 1.1, libraryLimit: 0.33},
+		{name: "latestAt", label: "LatestAt", unit: "ns/op", handLimit: 1, libraryLimit: 0.5},
+		{name: "range", label: "Range of 100 rows", unit: "ns/row", handLimit: 0.9, libraryLimit: 0.5},
+		{name: "pageDeep", label: "Page of 50, halfway in", unit: "ns/op", handLimit: 0.005, libraryLimit: 0.002},
+		{name: "gc", label: "Collect half the rows", unit: "ns/row", handLimit: 0.45, libraryLimit: 0.1},
+		{name: "steady", label: "1,000 rows in, 1,000 out", unit: "ns/row", handLimit: 0.8, libraryLimit: 0.2},
+		{name: "mixedWrite", label: "Insert beside a reader", unit: "ns/row", handLimit: 1, libraryLimit: 0.33},
+		{name: "mixedRead", label: "LatestAt beside a writer", unit: "ns/op", handLimit: 1, libraryLimit: 1},
+		{name: "bytes", label: "Heap", unit: "B/row", handLimit: 0.75, libraryLimit: 0.66},
+		{name: "goGC", label: "A cycle of Go's collector", unit: "ms", handLimit: 0.85, libraryLimit: 0.7},
+	}},
+	{"Irregular rows", true, []metric{
+		{name: "schemasInsert", label: "Mixed schemas: insert", unit: "ns/row", handLimit: 1},
+		{name: "schemasLatestAt", label: "Mixed schemas: LatestAt", unit: "ns/op", handLimit: 1},
+		{name: "schemasBytes", label: "Mixed schemas: heap", unit: "B/row", handLimit: 1},
+		{name: "sparseInsert", label: "A million one-row entities: insert", unit: "ns/row"},
+		{name: "sparseBytes", label: "A million one-row entities: heap", unit: "B/row", handLimit: 0.6},
+		{name: "capWrite", label: "Write at the cap", unit: "ns/row"},
+		{name: "capWriteDormant", label: "Write at the cap, 100,000 dormant", unit: "ns/row", base: "capWrite", baseLimit: 1.5},
+	}},
+	{"Latency of a write at the cap", false, []metric{
+		{name: "p999Small", label: "100,000 rows: 99.9th percentile", unit: "µs"},
+		{name: "worstSmall", label: "100,000 rows: worst", unit: "µs"},
+		{name: "firstSmall", label: "100,000 rows: on reaching the cap", unit: "µs"},
+		{name: "p999Large", label: "A million rows: 99.9th percentile", unit: "µs"},
+		{name: "worstLarge", label: "A million rows: worst", unit: "µs"},
+		{name: "firstLarge", label: "A million rows: on reaching the cap", unit: "µs"},
+		{name: "p999Dormant", label: "100,000 rows and 100,000 dormant: 99.9th percentile", unit: "µs"},
+		{name: "worstDormant", label: "100,000 rows and 100,000 dormant: worst", unit: "µs"},
+		{name: "firstDormant", label: "100,000 rows and 100,000 dormant: on reaching the cap", unit: "µs"},
+	}},
+	{"Snapshots, listeners and writers", false, []metric{
+		{name: "plainWrite", label: "Write", unit: "ns/row"},
+		{name: "snapshotWrite", label: "Write and snapshot", unit: "ns/row", base: "plainWrite", baseLimit: 20},
+		{name: "views1", label: "Write to 1 view", unit: "ns/row"},
+		{name: "views8", label: "Write to 8 views", unit: "ns/row"},
+		{name: "views64", label: "Write to 64 views", unit: "ns/row"},
+		{name: "watchers1", label: "Write, received by 1 watcher", unit: "ns/row"},
+		{name: "watchers8", label: "Write, received by 8 watchers", unit: "ns/row"},
+		{name: "watchers64", label: "Write, received by 64 watchers", unit: "ns/row"},
+		{name: "writers1", label: "1 writer", unit: "ns/row"},
+		{name: "writers4", label: "4 writers at once", unit: "ns/row"},
+	}},
+	{"Ten times the rows", false, []metric{
+		{name: "insert1M", label: "Insert, 1 million rows", unit: "ns/row"},
+		{name: "insert10M", label: "Insert, 10 million rows", unit: "ns/row", base: "insert1M", baseLimit: 2},
+		{name: "bytes1M", label: "Heap, 1 million rows", unit: "B/row"},
+		{name: "bytes10M", label: "Heap, 10 million rows", unit: "B/row", base: "bytes1M", baseLimit: 2},
+		{name: "latestAt1M", label: "LatestAt, 1 million rows", unit: "ns/op"},
+		{name: "latestAt10M", label: "LatestAt, 10 million rows", unit: "ns/op"},
+	}},
+}
