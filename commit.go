@@ -27,15 +27,23 @@ func (s *Store) write(size int, stage func(*txn) error) ([]StoreEvent, error) {
 // each row is judged against the rows before it, and a good write needs one
 // pass. The events are appended to room.
 func (s *Store) commit(room []StoreEvent, stage func(*txn) error) ([]StoreEvent, error) {
-	tx := &s.txn
-	tx.events = room
+	tx := s.begin(room)
+	return s.end(stage(tx))
+}
+
+func (s *Store) begin(room []StoreEvent) *txn {
+	s.txn.events = room
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	err := stage(tx)
+	return &s.txn
+}
+
+func (s *Store) end(err error) ([]StoreEvent, error) {
+	tx := &s.txn
 	events := tx.events
 	tx.events, tx.gone = nil, nil
 	if err != nil || len(events) == 0 {
 		tx.undo(events)
+		s.mu.Unlock()
 		clear(events) // room may be the store's
 		return nil, err
 	}
@@ -43,12 +51,14 @@ func (s *Store) commit(room []StoreEvent, stage func(*txn) error) ([]StoreEvent,
 	if s.current.Load() != nil {
 		s.current.Store(nil)
 	}
+	s.mu.Unlock()
 	return events, nil
 }
 
 // A txn stages one commit at a time.
 type txn struct {
 	index   *index
+	highest RowID          // no id that was ever staged is above it
 	removed idset.Set      // by earlier commits
 	gone    map[RowID]bool // removed by this one, if it may also add rows
 	events  []StoreEvent   // so far only their diffs
@@ -61,32 +71,58 @@ func (tx *txn) add(row Row) error {
 	if err := r.shape().err; err != nil {
 		return err
 	}
-	refuse := func(sentinel, cause error) error { return rowError(sentinel, r.id, row.Entity(), cause) }
-	rows := &tx.index.rows
-	rank := rows.Len()
-	if rank > 0 && !rows.Last().id.less(r.id) {
-		var live *record
-		if live, rank = byID(rows).find(r.id); live != nil {
-			return refuse(ErrRowIDReused, errors.New("a live row has this id"))
+	rank := tx.index.rows.Len()
+	if !tx.highest.less(r.id) { // an id above all so far needs no look-up
+		var err error
+		if rank, err = tx.place(r); err != nil {
+			return err
 		}
 	}
-	switch status := tx.removed.Check(idset.ID{Hi: r.id.hi, Lo: r.id.lo}); {
-	case status == idset.Recent, tx.gone != nil && tx.gone[r.id]:
-		return refuse(ErrRowIDReused, errors.New("a row with this id was removed"))
-	case status == idset.Expired:
-		return refuse(ErrRowIDExpired, errors.New("the id is among ids that were removed long ago"))
-	}
 	if err := tx.index.add(r, rank); err != nil {
-		return refuse(ErrTypeMismatch, err)
+		return refuse(r, ErrTypeMismatch, err)
 	}
-	tx.events = append(tx.events, StoreEvent{StoreDiff: Add(row)})
+	if tx.highest.less(r.id) {
+		tx.highest = r.id
+	}
+	tx.note(Addition, r)
 	return nil
+}
+
+// place returns the rank that a new row will have, if its id is unused.
+func (tx *txn) place(r *record) (rank int, err error) {
+	live, rank := byID(&tx.index.rows).find(r.id)
+	if live != nil {
+		return 0, refuse(r, ErrRowIDReused, errors.New("a live row has this id"))
+	}
+	switch status := tx.removed.Check(idset.ID{Hi: r.id.hi, Lo: r.id.lo}); {
+	case status == idset.Recent, tx.gone[r.id]:
+		return 0, refuse(r, ErrRowIDReused, errors.New("a row with this id was removed"))
+	case status == idset.Expired:
+		return 0, refuse(r, ErrRowIDExpired, errors.New("the id is among ids that were removed long ago"))
+	}
+	return rank, nil
+}
+
+func refuse(r *record, sentinel, cause error) error {
+	return rowError(sentinel, r.id, r.layout().entity, cause)
+}
+
+// note appends a change's event. Filling it in place spares a copy that would
+// have to wait for the index's cache misses.
+func (tx *txn) note(kind DiffKind, r *record) {
+	n := len(tx.events)
+	if n == cap(tx.events) {
+		tx.reserve(1)
+	}
+	tx.events = tx.events[:n+1]
+	e := &tx.events[n]
+	e.Kind, e.Row.rec = kind, r
 }
 
 // remove deletes the live row at a rank by id.
 func (tx *txn) remove(r *record, rank int) {
 	tx.index.remove(r, rank)
-	tx.events = append(tx.events, StoreEvent{StoreDiff: Remove(r.row())})
+	tx.note(Deletion, r)
 }
 
 func (tx *txn) removeID(id RowID) bool {

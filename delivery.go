@@ -9,15 +9,16 @@ import (
 // kept here rather than on the stack, so that a deferred call can finish it
 // when a callback panics or exits its goroutine.
 type delivery struct {
-	events   []StoreEvent    // the commit being delivered
-	waiting  []*Registration // those that have yet to get it
-	calling  *Registration   // the one whose callback is running
-	filtered []StoreEvent    // room for what a filter lets through
-	scratch  []StoreEvent    // room for the commits of triggers and retention
-	errs     []error         // to report once the lock is released
+	events   []StoreEvent // the commit being delivered
+	audience []*Registration
+	told     int           // how many of the audience have had their turn
+	calling  *Registration // the one whose callback is running
+	filtered []StoreEvent  // room for what a filter lets through
+	scratch  []StoreEvent  // room for the commits of triggers and retention
+	errs     []error       // to report once the lock is released
 
 	write     uint64 // counts the writes that changed something
-	settling  bool   // triggers and retention may yet commit
+	settling  bool   // followUp has yet to say that the write is over
 	cascade   cascade
 	retention int // the next to run
 }
@@ -36,8 +37,11 @@ func (s *Store) lock() error {
 
 // unlock ends a write, and then reports what went wrong in its callbacks.
 func (s *Store) unlock() {
+	s.one[0].Row = Row{}
 	errs := s.delivery.errs
-	s.delivery.errs, s.one[0].Row = nil, Row{}
+	if errs != nil {
+		s.delivery.errs = nil
+	}
 	s.writer.Release()
 	for _, err := range errs {
 		s.onError(err)
@@ -49,12 +53,12 @@ func (s *Store) unlock() {
 func (s *Store) announce(events []StoreEvent) {
 	d := &s.delivery
 	d.write++
-	d.settling = true
+	d.settling = len(s.retentions) > 0
 	s.deliver(events, s.subscribers.all())
 }
 
 func (s *Store) deliver(events []StoreEvent, to []*Registration) {
-	s.delivery.events, s.delivery.waiting = events, to
+	s.delivery.events, s.delivery.audience = events, to
 	s.resume()
 }
 
@@ -63,6 +67,7 @@ func (s *Store) deliver(events []StoreEvent, to []*Registration) {
 // after any answer.
 func (s *Store) followUp() (events []StoreEvent) {
 	d := &s.delivery
+	d.settling = true
 	if len(d.scratch) > 0 {
 		d.scratch = recycle(d.scratch)
 	}
@@ -95,16 +100,18 @@ func (s *Store) resume() {
 		}
 	}()
 	for d.events != nil {
-		for len(d.waiting) > 0 {
-			reg := d.waiting[0]
-			if d.waiting = d.waiting[1:]; !reg.detached.Load() {
+		for d.told < len(d.audience) {
+			reg := d.audience[d.told]
+			if d.told++; !reg.detached.Load() {
 				s.call(reg)
 			}
 		}
-		s.writer.Idle()
-		if d.events, d.waiting = nil, nil; d.settling {
+		if d.told > 0 {
+			s.writer.Idle()
+		}
+		if d.events, d.audience, d.told = nil, nil, 0; d.settling || len(d.cascade.answers) > 0 {
 			if d.events = s.followUp(); d.events != nil {
-				d.waiting = s.subscribers.all()
+				d.audience = s.subscribers.all()
 			}
 		}
 	}

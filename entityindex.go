@@ -143,6 +143,27 @@ func (e *entityIndex) layoutFor(sh *shape) *layout {
 	return nil
 }
 
+// tryAppend is the common case of add, for the store's newest row and the
+// entity's own layout. It declines unless the footprint changes by just the
+// row's entry.
+func (e *entityIndex) tryAppend(r *record) bool {
+	times := r.times(e.layout.shape)
+	if e.forked() || e.rows.Len() == fewRows || !ordered(e.rows.LastKeys(), times) {
+		return false
+	}
+	e.rows.Append(r, times)
+	return true
+}
+
+// tryRemoveFirst is the common case of remove, on the same terms.
+func (e *entityIndex) tryRemoveFirst(r *record) bool {
+	if n := e.rows.Len(); e.forked() || n == 1 || n == fewRows+1 || e.rows.First() != r {
+		return false
+	}
+	e.rows.Remove(0)
+	return true
+}
+
 // add inserts a row whose layout is l, which must come from layoutFor if that
 // has one. The newest row is one whose id is above all in the store.
 func (e *entityIndex) add(r *record, l *layout, newest bool) {
@@ -166,11 +187,10 @@ func (e *entityIndex) add(r *record, l *layout, newest bool) {
 // addInOrder inserts a row into the one tree, if every column stays in order.
 func (e *entityIndex) addInOrder(r *record, times []int64, newest bool) bool {
 	n := e.rows.Len()
-	if n == 0 || newest && ordered(e.rows.LastKeys(), times) {
-		e.rows.Append(r, times)
-		return true
+	rank := n
+	if !newest {
+		rank = byID(&e.rows).rank(r)
 	}
-	rank := byID(&e.rows).rank(r)
 	if rank > 0 && !ordered(e.rows.KeysAt(rank-1), times) || rank < n && !ordered(times, e.rows.KeysAt(rank)) {
 		return false
 	}

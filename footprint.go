@@ -22,9 +22,8 @@ func (e *entityIndex) footprint() int64 {
 	if n == 0 {
 		return 0
 	}
-	bytes := entityBytes + int64(n)*idEntryBytes
 	if e.layout == nil {
-		bytes += variantsMapBytes + int64(e.variants.Len())*variantBytes
+		bytes := entityBytes + int64(n)*idEntryBytes + variantsMapBytes + int64(e.variants.Len())*variantBytes
 		for i := range e.lanes {
 			l := &e.lanes[i]
 			bytes += int64(laneBytes+len(l.groups)*groupBytes+len(l.members)*memberBytes) + int64(l.entries)*laneEntryBytes
@@ -32,13 +31,16 @@ func (e *entityIndex) footprint() int64 {
 		return bytes
 	}
 	sh := e.layout.shape
-	bytes += int64(n) * int64(len(sh.timelines)*columnBytes)
+	bytes := entityBytes + int64(n)*regularEntryBytes(sh)
 	// Whether a larger entity is forked depends on its past, so all pay for it.
 	if e.forked() || n > fewRows {
 		bytes += int64(len(sh.timelines) * (laneBytes + groupBytes + (1+len(sh.slots))*memberBytes))
 	}
 	return bytes
 }
+
+// regularEntryBytes is what each row adds to an entity of one shape.
+func regularEntryBytes(sh *shape) int64 { return int64(idEntryBytes + len(sh.timelines)*columnBytes) }
 
 // shapeBytes estimates a shape, its columns and their places in the schema.
 func shapeBytes(sh *shape) int64 {

@@ -11,6 +11,7 @@ import (
 type index struct {
 	state
 	byPath shrinkmap.Map[EntityPath, *entityIndex] // state.entities, but faster
+	recent recentEntities
 	schema schema
 	// Each snapshot starts a new epoch. An entityIndex from an earlier one is
 	// shared with a snapshot, and is copied before it is changed.
@@ -33,12 +34,26 @@ func (ix *index) freeze() state {
 	return state{summary: ix.summary, rows: rowTree{View: ix.rows.Lend()}, entities: ix.entities.Clone()}
 }
 
-// writable returns an entity that may be changed, or nil if it has no rows.
-func (ix *index) writable(path EntityPath) *entityIndex {
-	e := ix.byPath.Get(path)
+// entityOf returns the index of a layout's entity, or nil. Only the writer may
+// call it.
+func (ix *index) entityOf(l *layout) *entityIndex {
+	if e := ix.recent.get(l); e != nil {
+		return e
+	}
+	e := ix.byPath.Get(l.entity)
+	if e != nil {
+		ix.recent.set(l, e, ix.byPath.Len())
+	}
+	return e
+}
+
+// writable is entityOf for an entity that is to be changed.
+func (ix *index) writable(l *layout) *entityIndex {
+	e := ix.entityOf(l)
 	if e != nil && e.epoch != ix.epoch {
 		e = e.detached(ix.epoch)
 		ix.setEntity(e.rows.Last().layout().entity, e)
+		ix.recent.set(l, e, ix.byPath.Len())
 	}
 	return e
 }
@@ -51,29 +66,47 @@ func (ix *index) setEntity(path EntityPath, e *entityIndex) {
 // add inserts a well-formed row at its rank by id. If the row clashes with the
 // schema, it says how and changes nothing.
 func (ix *index) add(r *record, rank int) error {
+	l, newest := r.layout(), rank == ix.rows.Len()
+	e := ix.writable(l)
+	if e != nil && e.layout == l && newest && e.tryAppend(r) {
+		ix.bytes += regularEntryBytes(l.shape)
+	} else {
+		var err error
+		if e, err = ix.addToEntity(e, r, newest); err != nil {
+			return err
+		}
+	}
+	if newest {
+		ix.rows.Append(r, nil)
+	} else {
+		ix.rows.Insert(rank, r, nil)
+	}
+	ix.bytes += r.footprint(l.shape) + idEntryBytes
+	for _, w := range ix.sweeps {
+		w.added(e, r)
+	}
+	return nil
+}
+
+// addToEntity inserts any row into its entity, which is created if e is nil.
+func (ix *index) addToEntity(e *entityIndex, r *record, newest bool) (_ *entityIndex, err error) {
 	given := r.layout()
-	e := ix.writable(given.entity)
 	var l *layout
 	if e != nil {
 		l = e.layoutFor(given.shape)
 	}
 	if l == nil {
-		var err error
 		if e, l, err = ix.admit(e, given); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if l != given {
 		r.layoutRef.Store(l)
 	}
 	before := e.footprint()
-	e.add(r, l, rank == ix.rows.Len())
-	ix.rows.Insert(rank, r, nil)
-	ix.bytes += r.footprint(l.shape) + idEntryBytes + e.footprint() - before
-	for _, w := range ix.sweeps {
-		w.added(e, r)
-	}
-	return nil
+	e.add(r, l, newest)
+	ix.bytes += e.footprint() - before
+	return e, nil
 }
 
 // admit prepares for an entity's first row of a shape, and returns the layout
@@ -100,13 +133,18 @@ func (ix *index) admit(e *entityIndex, l *layout) (*entityIndex, *layout, error)
 // remove deletes the row at a rank by id.
 func (ix *index) remove(r *record, rank int) {
 	l := r.layout()
-	e := ix.writable(l.entity)
-	before := e.footprint()
-	if last := e.remove(r, l.shape); last {
-		ix.retire(e, l)
+	e := ix.writable(l)
+	if e.tryRemoveFirst(r) {
+		ix.bytes -= regularEntryBytes(l.shape)
+	} else {
+		before := e.footprint()
+		if last := e.remove(r, l.shape); last {
+			ix.retire(e, l)
+		}
+		ix.bytes -= before - e.footprint()
 	}
 	ix.rows.Remove(rank)
-	ix.bytes -= r.footprint(l.shape) + idEntryBytes + before - e.footprint()
+	ix.bytes -= r.footprint(l.shape) + idEntryBytes
 	for _, w := range ix.sweeps {
 		w.removed(e, r)
 	}
@@ -119,6 +157,7 @@ func (ix *index) retire(e *entityIndex, l *layout) {
 	ix.noteSchema(before)
 	if e.rows.Len() == 0 {
 		ix.byPath.Delete(l.entity)
+		ix.recent.set(l, nil, ix.byPath.Len())
 		ix.entities.Delete(namedEntity{path: l.entity})
 		ix.bytes -= int64(len(l.entity))
 	}

@@ -235,11 +235,11 @@ func (a *invariantAudit) schema(ix *index, rows []*record) {
 func (a *invariantAudit) sweep(w *sweep, rows []*record) {
 	what := "retention " + w.opts.Target.String()
 	queued := map[*record]bool{}
-	if w.queue != nil {
-		w.queue.Ascend(func(r *record) bool {
-			queued[r] = true
-			return true
-		})
+	a.that(w.queue.Check() == nil, "%s: the queue is malformed", what)
+	for rank := range w.queue.Len() {
+		r := w.queue.At(rank)
+		a.that(rank == 0 || w.queue.At(rank-1).id.less(r.id), "%s: the queue is out of order", what)
+		queued[r] = true
 	}
 	behind := 0
 	for _, r := range rows {
@@ -249,6 +249,7 @@ func (a *invariantAudit) sweep(w *sweep, rows []*record) {
 		if behind++; !queued[r] && w.covers(r) && !w.protects(r) {
 			a.that(false, "%s: %v is passed, unprotected and not queued", what, r.row())
 		}
+		a.that(queued[r] || !w.covers(r) || !w.lastKept.less(r.id), "%s: a kept row is above the last kept", what)
 		delete(queued, r)
 	}
 	a.that(behind == w.behind, "%s: counts %d of %d rows behind", what, w.behind, behind)
@@ -262,7 +263,7 @@ func (a *invariantAudit) sweep(w *sweep, rows []*record) {
 // idle checks that the last write left no work undone, and keeps no row alive.
 func (a *invariantAudit) idle(s *Store) {
 	d := &s.delivery
-	a.that(d.events == nil && d.waiting == nil && d.calling == nil && d.errs == nil && !d.settling && d.retention == 0, "a delivery is unfinished")
+	a.that(d.events == nil && d.audience == nil && d.calling == nil && d.errs == nil && !d.settling && d.retention == 0, "a delivery is unfinished")
 	c := &d.cascade
 	a.that(c.answers == nil && c.depth == 0 && c.commits == 0 && !c.stopped, "a cascade is unfinished")
 	a.that(s.txn.events == nil && s.txn.gone == nil, "a commit is unfinished")

@@ -113,6 +113,11 @@ func (l *lane) touch(members, dst []int) []int {
 
 // add inserts a row; first says that no other row has its shape.
 func (l *lane) add(r *record, sh *shape, key []int64, newest, first bool) {
+	if !first && len(l.groups) == 1 {
+		l.groupSeries(0).add(r, key, newest)
+		l.entries++
+		return
+	}
 	var memberRoom, groupRoom [fewNames]int
 	members := l.membersOf(sh, memberRoom[:0])
 	touched := l.touch(members, groupRoom[:0])
@@ -174,6 +179,11 @@ func (l *lane) admit(sh *shape, members []int, width int) int {
 
 // remove deletes a row; last says that no other row has its shape.
 func (l *lane) remove(r *record, sh *shape, last bool) {
+	if !last && len(l.groups) == 1 {
+		l.groupSeries(0).remove(r)
+		l.entries--
+		return
+	}
 	var memberRoom, groupRoom [fewNames]int
 	touched := l.touch(l.membersOf(sh, memberRoom[:0]), groupRoom[:0])
 	for _, g := range touched {

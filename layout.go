@@ -2,7 +2,6 @@ package rowstore
 
 import (
 	"hash/maphash"
-	"math/bits"
 	"strings"
 	"sync/atomic"
 )
@@ -11,15 +10,15 @@ import (
 type layout struct {
 	entity EntityPath
 	shape  *shape
-	hash   uint64 // its place in a cache
+	hash   uint64 // of the entity
 }
 
-// Rows share layouts and shapes through two fixed-size, lossy caches, which
-// need no lock and no clean-up. A hit also proves that a row is well formed.
+// Rows share layouts and recipes through two fixed-size, lossy caches, which
+// need no lock and no clean-up. Only what is well formed enters them.
 var (
-	layouts layoutCache
-	shapes  layoutCache // layouts with no entity
-	// cachedBytes counts what has entered the caches, short names aside. They
+	layouts cache[layout]
+	recipes cache[recipe]
+	// cachedBytes counts what has entered the caches, short paths aside. They
 	// are emptied at a limit, which bounds what they can keep alive.
 	cachedBytes atomic.Int64
 )
@@ -27,39 +26,25 @@ var (
 const (
 	cacheSets      = 4096
 	cacheWays      = 4
-	maxCachedBytes = 2 << 20
-	shortName      = 64
+	maxCachedBytes = 4 << 20
+	shortPath      = 64
 )
 
-type layoutCache [cacheSets][cacheWays]atomic.Pointer[layout]
+type cache[T any] [cacheSets][cacheWays]atomic.Pointer[T]
 
-func (c *layoutCache) find(hash uint64, entity EntityPath, at TimePoint, cells []Cell) *layout {
+func (c *cache[T]) add(hash uint64, v *T) {
 	set := &c[hash%cacheSets]
-	for i := range set {
-		l := set[i].Load()
-		if l == nil {
-			break
-		}
-		if l.hash == hash && l.entity == entity && l.shape.describes(at, cells) {
-			return l
-		}
-	}
-	return nil
-}
-
-func (c *layoutCache) add(l *layout) {
-	set := &c[l.hash%cacheSets]
-	way := l.hash >> 32 % cacheWays
+	way := hash >> 32 % cacheWays
 	for i := range set {
 		if set[i].Load() == nil {
 			way = uint64(i)
 			break
 		}
 	}
-	set[way].Store(l)
+	set[way].Store(v)
 }
 
-func (c *layoutCache) clear() {
+func (c *cache[T]) clear() {
 	for i := range c {
 		for j := range c[i] {
 			if c[i][j].Load() != nil {
@@ -73,48 +58,50 @@ func chargeCaches(bytes int64) {
 	if cachedBytes.Add(bytes) > maxCachedBytes {
 		cachedBytes.Store(0)
 		layouts.clear()
-		shapes.clear()
+		recipes.clear()
 	}
 }
 
-// layoutOf returns the layout of a row whose stamps and cells are sorted, or
-// why the row is malformed.
-func layoutOf(entity EntityPath, at TimePoint, cells []Cell) (*layout, error) {
-	shapeHash := hashShape(at, cells)
-	hash := shapeHash ^ maphash.String(hashSeed, string(entity))
-	if l := layouts.find(hash, entity, at, cells); l != nil {
-		return l, nil
+func cachedRecipe(at TimePoint, cells []Cell) *recipe {
+	hash, ok := hashArguments(at, cells)
+	if !ok {
+		return nil
+	}
+	set := &recipes[hash%cacheSets]
+	for i := range set {
+		if rc := set[i].Load(); rc != nil && rc.hash == hash && rc.takes(at, cells) {
+			return rc
+		}
+	}
+	return nil
+}
+
+func cacheRecipe(rc *recipe) {
+	chargeCaches(2 * shapeBytes(rc.shape))
+	recipes.add(rc.hash, rc)
+}
+
+// layoutFor returns the layout of an entity's rows of a shape, or nil if the
+// path is bad.
+func layoutFor(entity EntityPath, sh *shape) *layout {
+	hash := maphash.String(hashSeed, string(entity))
+	set := &layouts[(hash^sh.digest)%cacheSets]
+	for i := range set {
+		if l := set[i].Load(); l != nil && l.hash == hash && l.shape == sh && l.entity == entity {
+			return l
+		}
 	}
 	if clean := entity.Clean(); clean != entity {
-		return layoutOf(clean, at, cells)
+		return layoutFor(clean, sh)
 	}
-	if err := checkName("entity path", string(entity)); err != nil {
-		return nil, err
+	if entity == "" || len(entity) > maxNameBytes {
+		return nil
 	}
-	bare := shapes.find(shapeHash, "", at, cells)
-	if bare == nil {
-		if err := checkShape(at, cells); err != nil {
-			return nil, err
-		}
-		bare = &layout{shape: newShape(at, cells), hash: shapeHash}
-		chargeCaches(shapeBytes(bare.shape))
-		shapes.add(bare)
-	}
-	if len(entity) > shortName {
+	if len(entity) > shortPath {
 		chargeCaches(int64(len(entity)))
 	}
 	// The path may be a small part of a large string.
-	l := &layout{EntityPath(strings.Clone(string(entity))), bare.shape, hash}
-	layouts.add(l)
-	return l, nil
-}
-
-func hashShape(at TimePoint, cells []Cell) (h uint64) {
-	for i := range at {
-		h = bits.RotateLeft64(h, 5) + at[i].Timeline.hash()
-	}
-	for i := range cells {
-		h = bits.RotateLeft64(h, 5) + cells[i].col.hash + uint64(min(cells[i].n, 2))
-	}
-	return h
+	l := &layout{EntityPath(strings.Clone(string(entity))), sh, hash}
+	layouts.add(hash^sh.digest, l)
+	return l
 }

@@ -3,7 +3,6 @@ package rowstore
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -27,38 +26,32 @@ func NewRow(entity EntityPath, at TimePoint, cells ...Cell) Row {
 
 // NewRowWithID is [NewRow] for an id made elsewhere, which must not be zero.
 func NewRowWithID(id RowID, entity EntityPath, at TimePoint, cells ...Cell) Row {
-	sorted, err := checkCells(cells)
-	switch {
-	case err != nil:
-	case id.IsZero():
-		err = errors.New("the id is zero")
-	case len(at) > maxTimelines:
-		err = fmt.Errorf("%d timelines are over the limit of %d", len(at), maxTimelines)
+	if rc := cachedRecipe(at, cells); rc != nil && !id.IsZero() {
+		if size, values := rc.size(cells); values <= maxValueBytes {
+			if l := layoutFor(entity, rc.shape); l != nil {
+				return rc.pack(l, id, at, cells, size).row()
+			}
+		}
 	}
-	if err != nil {
-		return malformedRow(id, entity, err)
-	}
-	if !sorted {
-		var room [8]Cell
-		cells = append(room[:0], cells...)
-		slices.SortFunc(cells, func(a, b Cell) int { return strings.Compare(string(a.col.name), string(b.col.name)) })
-	}
-	if !slices.IsSortedFunc(at, compareStamps) {
-		var room [8]Stamp
-		at = append(room[:0], at...)
-		slices.SortFunc(at, compareStamps)
-	}
-	l, err := layoutOf(entity, at, cells)
-	if err != nil {
-		return malformedRow(id, entity, err)
-	}
-	return packRecord(l, id, at, cells).row()
+	return unfamiliarRow(id, entity, at, cells)
 }
 
-func compareStamps(a, b Stamp) int { return compareTimelines(a.Timeline, b.Timeline) }
+// unfamiliarRow checks what the caches could not vouch for.
+func unfamiliarRow(id RowID, entity EntityPath, at TimePoint, cells []Cell) Row {
+	entity = entity.Clean()
+	if err := checkRow(id, entity, at, cells); err != nil {
+		return malformedRow(id, entity, err)
+	}
+	rc, err := recipeFor(at, cells)
+	if err != nil {
+		return malformedRow(id, entity, err)
+	}
+	size, _ := rc.size(cells)
+	return rc.pack(layoutFor(entity, rc.shape), id, at, cells, size).row()
+}
 
 func malformedRow(id RowID, entity EntityPath, cause error) Row {
-	entity = EntityPath(strings.Clone(string(entity.Clean())))
+	entity = EntityPath(strings.Clone(string(entity)))
 	sh := &shape{err: rowError(ErrInvalidRow, id, entity, cause)}
 	sh.key = sh.err.Error()
 	return newRecord(&layout{entity: entity, shape: sh}, id, 0).row()
@@ -68,30 +61,32 @@ func rowError(sentinel error, id RowID, entity EntityPath, cause error) error {
 	return errorf(sentinel, "row %v at %.200q: %w", id, string(entity), cause)
 }
 
-// checkCells checks what can differ between rows of one shape, and reports
-// whether the cells are in order.
-func checkCells(cells []Cell) (sorted bool, err error) {
+// checkRow checks all but the names of a row's stamps and cells.
+func checkRow(id RowID, entity EntityPath, at TimePoint, cells []Cell) error {
 	switch {
+	case id.IsZero():
+		return errors.New("the id is zero")
 	case len(cells) == 0:
-		return false, errors.New("it has no cell")
+		return errors.New("it has no cell")
 	case len(cells) > maxComponents:
-		return false, fmt.Errorf("%d components are over the limit of %d", len(cells), maxComponents)
+		return fmt.Errorf("%d components are over the limit of %d", len(cells), maxComponents)
+	case len(at) > maxTimelines:
+		return fmt.Errorf("%d timelines are over the limit of %d", len(at), maxTimelines)
 	}
-	sorted, size := true, 0
+	size := 0
 	for i := range cells {
 		c := &cells[i]
 		switch {
 		case c.col == nil:
-			return false, fmt.Errorf("cell %d is the zero Cell, with an empty component name", i)
+			return fmt.Errorf("cell %d is the zero Cell, with an empty component name", i)
 		case c.col.err != nil:
-			return false, fmt.Errorf("component %.200q: %w", string(c.col.name), c.col.err)
+			return fmt.Errorf("component %.200q: %w", string(c.col.name), c.col.err)
 		}
 		if size += len(c.bytes()); size > maxValueBytes {
-			return false, fmt.Errorf("component %.200q takes its values over the limit of 64 MiB", string(c.col.name))
+			return fmt.Errorf("component %.200q takes its values over the limit of 64 MiB", string(c.col.name))
 		}
-		sorted = sorted && (i == 0 || cells[i-1].col.name < c.col.name)
 	}
-	return sorted, nil
+	return checkName("entity path", string(entity))
 }
 
 // checkShape checks the names of sorted stamps and cells.

@@ -11,12 +11,12 @@ func (w *sweep) protects(r *record) bool {
 	}
 	l := r.layout()
 	if l.shape.isStatic() {
-		return !w.opts.IncludeStatic && decidesStatic(w.index.byPath.Get(l.entity), r)
+		return !w.opts.IncludeStatic && decidesStatic(w.index.entityOf(l), r)
 	}
 	if w.opts.ProtectLatest == 0 && w.horizon.Timeline.isZero() {
 		return false
 	}
-	e := w.index.byPath.Get(l.entity)
+	e := w.index.entityOf(l)
 	return w.opts.ProtectLatest > 0 && isAmongLatest(e, r, w.opts.ProtectLatest) ||
 		!w.horizon.Timeline.isZero() && decidesAt(e, r, w.horizon)
 }

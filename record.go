@@ -3,7 +3,6 @@ package rowstore
 import (
 	"cmp"
 	"encoding/binary"
-	"math/bits"
 
 	"github.com/rowstore-go/rowstore/internal/packed"
 )
@@ -28,36 +27,6 @@ func newRecord(l *layout, id RowID, size int) *record {
 	r := packed.New[record](size)
 	r.layoutRef.Init(l)
 	r.id = id
-	return r
-}
-
-// packRecord builds a row from stamps and cells that are in l's order.
-func packRecord(l *layout, id RowID, at TimePoint, cells []Cell) *record {
-	sh := l.shape
-	size := sh.size
-	if sh.varies() {
-		for i := range cells {
-			if c := &cells[i]; sh.slots[i].size == varying {
-				size += (bits.Len32(c.n)+6)/7 + len(c.bytes())
-			}
-		}
-	}
-	r := newRecord(l, id, size)
-	times, data := packed.Words(r, len(at)), packed.Bytes(r, 0, size)
-	for i := range at {
-		times[i] = at[i].Time
-	}
-	end := sh.size
-	for i := range cells {
-		c, s := &cells[i], &sh.slots[i]
-		if s.size != varying {
-			copy(data[s.offset:], c.bytes())
-			continue
-		}
-		end += binary.PutUvarint(data[end:], uint64(c.n))
-		end += copy(data[end:], c.bytes())
-		binary.LittleEndian.PutUint32(data[s.offset:], uint32(end))
-	}
 	return r
 }
 
@@ -90,7 +59,13 @@ func (r *record) size(sh *shape) int {
 
 func (r *record) data(sh *shape) []byte { return packed.Bytes(r, 0, r.size(sh)) }
 
-func (r *record) footprint(sh *shape) int64 { return int64(packed.Footprint[record](r.size(sh))) }
+// footprint returns the heap that the record takes.
+func (r *record) footprint(sh *shape) int64 {
+	if sh.rowBytes != 0 {
+		return sh.rowBytes
+	}
+	return int64(packed.Footprint[record](r.size(sh)))
+}
 
 // values returns the number of values in a slot, and their encoding.
 func (r *record) values(sh *shape, s *slot) (n uint32, data []byte) {

@@ -54,6 +54,7 @@ func (s *Store) retain(w *sweep) []StoreEvent {
 	case keepLast:
 		w.moveHorizon()
 	}
+	w.scout()
 	if !w.hasWork() {
 		return nil
 	}
@@ -65,6 +66,33 @@ func (s *Store) retain(w *sweep) []StoreEvent {
 		s.delivery.report(during(err, "retention %v", w.opts.Target))
 	}
 	return events
+}
+
+// scoutSpeed is how many rows a retention may examine early for each row added.
+const scoutSpeed = 16
+
+// scout keeps the cursor ahead of need, with removable rows in the queue.
+// Otherwise the write that met a long stretch of protected rows would stall
+// until it had passed them all. The queue lasts until the scout is through any
+// stretch, even one as long as the store.
+func (w *sweep) scout() {
+	ix := w.index
+	steps := scoutSpeed * (ix.generation.Inserts - w.scouted)
+	w.scouted = ix.generation.Inserts
+	if w.opts.ProtectLatest == 0 && len(w.opts.Protect) == 0 && (w.opts.IncludeStatic || ix.schema.static == 0) {
+		return
+	}
+	for ; steps > 0 && w.queue.Len() <= ix.rows.Len()/scoutSpeed; steps-- {
+		r := w.unexamined()
+		if r == nil {
+			return
+		}
+		if !w.keep(r, false) {
+			w.passed = r.id
+			w.behind++
+			w.queue.Append(r, nil)
+		}
+	}
 }
 
 // moveHorizon follows the greatest live time, and queues the rows that this
@@ -80,7 +108,7 @@ func (w *sweep) moveHorizon() {
 	for r := range (span{rows: &all.View, lo: all.beforeTime(from), hi: all.throughTime(to)}).each(false) {
 		w.reconsider(r)
 		if r.position(all.timeline).time > from {
-			w.reconsiderPredecessors(w.index.byPath.Get(r.layout().entity), r)
+			w.reconsiderPredecessors(w.index.entityOf(r.layout()), r)
 		}
 	}
 }

@@ -18,6 +18,7 @@ type schema struct {
 	types     shrinkmap.Map[ComponentName, []counted[*codec.Type]] // counts shapes
 	timelines shrinkmap.Map[string, counted[Timeline]]             // counts shapes
 	sorted    []Timeline                                           // replaced, never modified
+	static    int                                                  // shapes with no timeline
 	bytes     int64
 }
 
@@ -70,6 +71,9 @@ func (s *schema) check(sh *shape) error {
 
 func (s *schema) count(sh *shape, delta int) {
 	s.bytes += int64(delta) * shapeBytes(sh)
+	if sh.isStatic() {
+		s.static += delta
+	}
 	for _, tl := range sh.timelines {
 		s.countTimeline(tl, delta)
 	}

@@ -68,6 +68,12 @@ func (s series) remove(r *record) { s.Remove(s.rank(r)) }
 // find returns the row with an id and its rank, or nil and where it would be.
 // The series must be in id order.
 func (s series) find(id RowID) (*record, int) {
+	if s.Len() == 0 || s.Last().id.less(id) {
+		return nil, s.Len()
+	}
+	if r := s.First(); r.id == id {
+		return r, 0
+	}
 	rank := s.before(position{id: id})
 	if rank < s.Len() {
 		if r := s.At(rank); r.id == id {

@@ -5,6 +5,8 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+
+	"github.com/rowstore-go/rowstore/internal/packed"
 )
 
 var hashSeed = maphash.MakeSeed()
@@ -18,6 +20,7 @@ type shape struct {
 	ends      int        // the offset of the varying cells' ends
 	size      int        // the offset of the varying cells
 	clears    bool       // some cell is cleared
+	rowBytes  int64      // see [record.footprint]; 0 if it varies
 	key       string
 	digest    uint64 // of key
 	err       error  // if set, the row is malformed and has no stamps or cells
@@ -73,28 +76,12 @@ func newShape(at TimePoint, cells []Cell) *shape {
 			sh.size += endSize
 		}
 	}
+	if !sh.varies() {
+		sh.rowBytes = int64(packed.Footprint[record](sh.size))
+	}
 	sh.key = string(key)
 	sh.digest = maphash.String(hashSeed, sh.key)
 	return sh
-}
-
-// describes reports whether stamps and cells, in that order, have this shape.
-func (sh *shape) describes(at TimePoint, cells []Cell) bool {
-	if len(at) != len(sh.timelines) || len(cells) != len(sh.slots) {
-		return false
-	}
-	for i, tl := range sh.timelines {
-		if at[i].Timeline != tl {
-			return false
-		}
-	}
-	for i := range sh.slots {
-		s, c := &sh.slots[i], &cells[i]
-		if !c.col.equal(s.column) || slotSize(c) != s.size {
-			return false
-		}
-	}
-	return true
 }
 
 func (sh *shape) equal(o *shape) bool { return sh == o || sh.key == o.key }

@@ -68,13 +68,12 @@ func (s *Store) Insert(row Row) (StoreEvent, error) {
 		return StoreEvent{}, err
 	}
 	defer s.unlock()
-	events, err := s.commit(s.one[:0], func(tx *txn) error { return tx.add(row) })
+	events, err := s.end(s.begin(s.one[:0]).add(row))
 	if err != nil {
 		return StoreEvent{}, err
 	}
-	event := events[0]
 	s.announce(events)
-	return event, nil
+	return s.one[0], nil
 }
 
 // InsertBatch adds rows as one commit, or none of them; see [Store.Insert].

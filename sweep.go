@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 	"time"
-
-	"github.com/google/btree"
 )
 
 // A sweep chooses the rows that a GC removes: always the lowest id that the
@@ -15,16 +13,19 @@ import (
 // look at those again until a change may have cost one its protection. The
 // index tells it of each change, and it queues the few rows affected.
 //
-//	ids:  k k q k k | . . . . . .      k kept, q queued, . not yet examined
-//	             passed
+//	ids:  k k q k k q q q | . . . . . .      k kept, q queued, . not yet examined
+//	       lastKept   passed
 type sweep struct {
 	opts  GCOptions
 	index *index
 
-	passed RowID // every row up to here is kept or queued
-	behind int   // how many rows that is
-	queue  *btree.BTreeG[*record]
-	byTime series // all rows on the timeline, if this is a KeepLast retention
+	passed   RowID   // every row up to here is kept or queued
+	behind   int     // how many rows that is
+	lastKept RowID   // no kept row is above it
+	queue    rowTree // by id
+	lastRank int     // of the last queued row that was removed
+	scouted  uint64  // the store's inserts when the scout last ran
+	byTime   series  // all rows on the timeline, if this is a KeepLast retention
 
 	// The target, in terms of the store as it now is.
 	maxRows  int64
@@ -117,18 +118,21 @@ func (w *sweep) covers(r *record) bool {
 
 // next returns the lowest row that is queued or not yet examined, or nil.
 func (w *sweep) next() (r *record, queued bool) {
-	if w.queue != nil {
-		if r, queued = w.queue.Min(); queued {
-			return r, true
-		}
+	if w.queue.Len() > 0 {
+		return w.queue.First(), true
 	}
+	return w.unexamined(), false
+}
+
+// unexamined returns the row just past the cursor, or nil.
+func (w *sweep) unexamined() *record {
 	switch rows := &w.index.rows; {
 	case w.behind == rows.Len():
-		return nil, false
+		return nil
 	case w.behind == 0:
-		return rows.First(), false
+		return rows.First()
 	default:
-		return rows.At(w.behind), false
+		return rows.At(w.behind)
 	}
 }
 
@@ -151,12 +155,24 @@ func (w *sweep) keep(r *record, queued bool) bool {
 	case w.covers(r) && !w.protects(r):
 		return false
 	case queued:
-		w.queue.DeleteMin()
+		w.queue.Remove(0)
 	default:
 		w.passed = r.id
 		w.behind++
 	}
+	if w.lastKept.less(r.id) {
+		w.lastKept = r.id
+	}
 	return true
+}
+
+// rankOfQueued returns the rank by id of the first queued row, which is often
+// where the one before it was.
+func (w *sweep) rankOfQueued(r *record) int {
+	if rows := &w.index.rows; w.lastRank >= rows.Len() || rows.At(w.lastRank) != r {
+		w.lastRank = byID(rows).rank(r)
+	}
+	return w.lastRank
 }
 
 // run removes rows until the target is met, the budget is spent or none may go.
@@ -175,8 +191,8 @@ func (w *sweep) run(tx *txn) {
 		switch {
 		case w.keep(r, queued):
 		case queued:
-			inOrder = inOrder && len(tx.events) == 0
-			tx.remove(r, byID(&w.index.rows).rank(r))
+			inOrder = inOrder && (len(tx.events) == 0 || tx.events[len(tx.events)-1].Row.rec.id.less(r.id))
+			tx.remove(r, w.rankOfQueued(r))
 		default:
 			tx.remove(r, w.behind)
 		}
@@ -212,15 +228,14 @@ func (w *sweep) reconsider(r *record) {
 	if w.passed.less(r.id) || !w.covers(r) {
 		return
 	}
-	if w.queue == nil {
-		w.queue = btree.NewG(16, func(a, b *record) bool { return a.id.less(b.id) })
+	if queued, rank := byID(&w.queue).find(r.id); queued == nil {
+		w.queue.Insert(rank, r, nil)
 	}
-	w.queue.ReplaceOrInsert(r)
 }
 
-// hasPassed reports whether the cursor has passed any row of an entity.
-func (w *sweep) hasPassed(e *entityIndex) bool {
-	return w.behind > 0 && e.rows.Len() > 0 && !w.passed.less(e.rows.First().id)
+// mayHaveKept is false if no row of an entity can be among the kept.
+func (w *sweep) mayHaveKept(e *entityIndex) bool {
+	return w.behind > w.queue.Len() && e.rows.Len() > 0 && !w.lastKept.less(e.rows.First().id)
 }
 
 // added hears of a row that is now in e.
@@ -234,7 +249,7 @@ func (w *sweep) added(e *entityIndex, r *record) {
 		w.behind++
 		w.reconsider(r)
 	}
-	if w.hasPassed(e) {
+	if w.mayHaveKept(e) {
 		w.reconsiderDisplaced(e, r)
 	}
 }
@@ -248,11 +263,11 @@ func (w *sweep) removed(e *entityIndex, r *record) {
 	}
 	if !w.passed.less(r.id) {
 		w.behind--
-		if w.queue != nil {
-			w.queue.Delete(r)
+		if queued, rank := byID(&w.queue).find(r.id); queued != nil {
+			w.queue.Remove(rank)
 		}
 	}
-	if w.behind > 0 && e.hasClears() && w.hasPassed(e) {
+	if w.behind > w.queue.Len() && e.hasClears() && w.mayHaveKept(e) {
 		w.reconsiderClears(e, r)
 	}
 }

@@ -59,9 +59,11 @@ func (r *run[T]) floor(column int, key, least, next int64, n int) int {
 
 // push appends an entry, for which there must be capacity.
 func (r *run[T]) push(item *T, keys []int64) {
-	r.items = append(r.items, item)
-	for _, k := range keys { //nolint:staticcheck // for so few, a loop beats a call to memmove
-		r.keys = append(r.keys, k)
+	n, m := len(r.items), len(r.keys)
+	r.items, r.keys = r.items[:n+1], r.keys[:m+len(keys)]
+	r.items[n] = item
+	for i, k := range keys { // for so few, a loop beats a call to memmove
+		r.keys[m+i] = k
 	}
 }
 
@@ -71,14 +73,18 @@ func (r *run[T]) remove(i int) {
 	// A short run keeps its capacity instead, or it would be reallocated by
 	// nearly every append.
 	if i == 0 && last >= 8 {
-		r.items[0] = nil
-		r.items, r.keys = r.items[1:], r.keys[stride:]
+		r.cutFirst()
 		return
 	}
 	copy(r.items[i:], r.items[i+1:])
 	copy(r.keys[i*stride:], r.keys[(i+1)*stride:])
 	r.items[last] = nil
 	r.items, r.keys = r.items[:last], r.keys[:last*stride]
+}
+
+func (r *run[T]) cutFirst() {
+	r.items[0] = nil
+	r.items, r.keys = r.items[1:], r.keys[r.stride:]
 }
 
 // roomFor returns the capacity to allocate for n entries.

@@ -114,6 +114,11 @@ func (t *Tree[T]) Insert(rank int, item *T, keys []int64) {
 // amortised. The tree keeps no reference to it.
 func (t *Tree[T]) Remove(rank int) {
 	t.thaw()
+	if b := t.body; rank == 0 && b != nil && len(b.head.items) > 1 && b.head.epoch == t.epoch && b.epoch == t.epoch && t.len > leafMax {
+		b.head.cutFirst() // the common case needs none of what follows
+		t.len--
+		return
+	}
 	if inBody := t.len - len(t.tail.items); rank < inBody {
 		t.removeFromBody(rank)
 	} else {
