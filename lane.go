@@ -127,12 +127,20 @@ func (l *lane) add(r *record, sh *shape, key []int64, newest, first bool) {
 			touched = append(touched, l.admit(sh, members, len(key)))
 		}
 	}
-	for _, g := range touched {
+	// The first group touched has every row. A row that is last there is last
+	// in the others, which spares a cache miss for each.
+	last := false
+	for i, g := range touched {
 		l.groups[g].hits = 0
 		if first {
 			l.groups[g].signature += sh.digest
 		}
-		l.groupSeries(g).add(r, key, newest)
+		if s := l.groupSeries(g); last {
+			s.Append(r, key)
+		} else {
+			s.add(r, key, newest)
+			last = i == 0 && s.Last() == r
+		}
 	}
 	l.entries += len(touched)
 }

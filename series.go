@@ -1,6 +1,10 @@
 package rowstore
 
-import "github.com/rowstore-go/rowstore/internal/ranktree"
+import (
+	"math"
+
+	"github.com/rowstore-go/rowstore/internal/ranktree"
+)
 
 type (
 	rowTree = ranktree.Tree[record]
@@ -29,13 +33,14 @@ func (s series) through(p position) int {
 
 // beforeTime returns how many rows are earlier than t.
 func (s series) beforeTime(t int64) int {
-	return s.Search(s.column, t, func(*record) bool { return false })
+	if t == math.MinInt64 {
+		return 0
+	}
+	return s.throughTime(t - 1)
 }
 
 // throughTime returns how many rows are at t or earlier.
-func (s series) throughTime(t int64) int {
-	return s.Search(s.column, t, func(*record) bool { return true })
-}
+func (s series) throughTime(t int64) int { return s.AtMost(s.column, t) }
 
 // rank returns where a row is, or would be. Most rows asked about are the
 // oldest, which needs no search.

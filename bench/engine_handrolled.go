@@ -11,7 +11,6 @@ type handEngine struct {
 	mu        sync.RWMutex
 	byID      *btree.BTreeG[*row]
 	byTime    map[string][2]*btree.BTreeG[handItem]
-	free      *btree.FreeListG[handItem] // shared, or every tree would carry its own
 	callbacks []func(r *row, delta int)
 }
 
@@ -33,7 +32,6 @@ func openHandrolled(view viewFunc) *handEngine {
 	return &handEngine{
 		byID:      btree.NewG(handDegree, handIDLess),
 		byTime:    map[string][2]*btree.BTreeG[handItem]{},
-		free:      btree.NewFreeListG[handItem](btree.DefaultFreeListSize),
 		callbacks: []func(*row, int){func(r *row, delta int) { view(r.Entity, delta) }},
 	}
 }
@@ -56,7 +54,7 @@ func (e *handEngine) treesOf(entity string) [2]*btree.BTreeG[handItem] {
 	trees, ok := e.byTime[entity]
 	if !ok {
 		for tl := range trees {
-			trees[tl] = btree.NewWithFreeListG(handDegree, handLess, e.free)
+			trees[tl] = btree.NewG(handDegree, handLess)
 		}
 		e.byTime[entity] = trees
 	}

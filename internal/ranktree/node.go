@@ -3,7 +3,9 @@ package ranktree
 import "slices"
 
 const (
-	leafMax  = 64 // 512 bytes of pointers, the most that Go allocates without a header
+	// Not a power of two: trees that grow in step would all have their ends in
+	// the same few sets of the CPU's cache. It fills Go's size classes too.
+	leafMax  = 56
 	leafMin  = leafMax / 4
 	innerMax = 32
 	innerMin = innerMax / 4

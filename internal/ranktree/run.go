@@ -38,14 +38,18 @@ func (r *run[T]) key(i, column int) int64 { return r.keys[i*int(r.stride)+column
 // least <= key < next.
 //
 // Each probe of a cold run is a cache miss, and times tend to be evenly spaced,
-// so it looks first where that would put the key, and then bisects.
+// so it looks first where that would put the key, and gallops out from there.
 func (r *run[T]) floor(column int, key, least, next int64, n int) int {
-	lo, hi := 0, n // the answer is in [lo, hi)
 	guess := min(int(float64(n)*float64(uint64(key-least))/float64(uint64(next-least))), n-1)
-	if r.key(guess, column) > key {
-		hi = guess
-	} else if lo = guess; lo+1 == n || r.key(lo+1, column) > key {
-		return lo
+	if r.items[guess] == nil { // never, but fetching it now overlaps two misses
+		return guess
+	}
+	lo, hi := guess, guess+1 // to be widened until the answer is in [lo, hi)
+	for step := 1; r.key(lo, column) > key; step *= 2 {
+		lo, hi = max(lo-step, 0), lo
+	}
+	for step := 1; hi < n && r.key(hi, column) <= key; step *= 2 {
+		lo, hi = hi, min(hi+step, n)
 	}
 	for hi-lo > 1 {
 		if mid := int(uint(lo+hi) >> 1); r.key(mid, column) <= key {
@@ -89,10 +93,13 @@ func (r *run[T]) cutFirst() {
 
 // roomFor returns the capacity to allocate for n entries.
 func roomFor(n int) int {
-	if n <= 16 {
+	switch {
+	case n <= 4:
 		return 1 << bits.Len(uint(max(n, 1)-1))
+	case n <= leafMin/2:
+		return leafMin / 2
 	}
-	return (n + 15) &^ 15
+	return (n + leafMin - 1) / leafMin * leafMin
 }
 
 func (t *Tree[T]) newRun(room int) run[T] {

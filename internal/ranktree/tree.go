@@ -68,7 +68,7 @@ func (t *Tree[T]) Append(item *T, keys []int64) {
 func (t *Tree[T]) growTail() {
 	t.thaw()
 	if n := len(t.tail.items); n <= leafMax/2 {
-		t.reallocate(&t.tail, min(roomFor(2*n), leafMax))
+		t.reallocate(&t.tail, roomFor(max(n+1, 2*n-1)))
 		return
 	}
 	t.addLeaf(t.tail, back)

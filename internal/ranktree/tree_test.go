@@ -83,6 +83,7 @@ func (s *subject) verify(t *testing.T, rng *rand.Rand) {
 		require.Equal(t, atMost, v.Search(NoColumn, 0, func(p *int64) bool { return *p <= x }))
 		for c, key := range s.keys(x) {
 			require.Equal(t, atMost, v.Search(c, key, func(*int64) bool { return true }))
+			require.Equal(t, atMost, v.AtMost(c, key))
 			if atMost == 0 {
 				require.Nil(t, v.Floor(c, key))
 			} else {

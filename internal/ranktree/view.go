@@ -120,41 +120,54 @@ func (v *View[T]) Search(column int, key int64, before func(*T) bool) int {
 // Floor returns the last entry with at most key in a column, or nil. It costs
 // O(log n).
 func (v *View[T]) Floor(column int, key int64) *T {
+	item, _ := v.floor(column, key, false)
+	return item
+}
+
+// AtMost returns how many entries have at most key in a column, in O(log n).
+func (v *View[T]) AtMost(column int, key int64) int {
+	_, n := v.floor(column, key, true)
+	return n
+}
+
+// floor is Floor and, if asked to count, AtMost.
+func (v *View[T]) floor(column int, key int64, count bool) (item *T, atMost int) {
 	if v.len == 0 {
-		return nil
+		return nil, 0
 	}
-	// The answer is in r, whose keys run from least up to next.
-	r, least := &v.tail, v.tail.keys[column]
-	if key >= least {
-		last := v.LastKeys()[column]
-		if key >= last {
-			return v.Last()
+	next := v.tail.keys[column] // the key that follows the node in hand
+	if tail := &v.tail; key >= next {
+		i := len(tail.items) - 1
+		if last := tail.key(i, column); key < last {
+			i = tail.floor(column, key, next, last, i)
 		}
-		return r.items[r.floor(column, key, least, last, len(r.items)-1)]
+		return tail.items[i], v.len - len(tail.items) + i + 1
 	}
 	if v.body == nil {
-		return nil
+		return nil, 0
 	}
-	next := least
-	n := &v.body.root
+	n, head, least := &v.body.root, &v.body.head, next
 	if n.count > 0 {
 		least = n.key(0, v.column(&n.run, column))
 	}
 	if key < least {
-		if r = &v.body.head; len(r.items) == 0 || key < r.key(0, v.column(r, column)) {
-			return nil
+		if column = v.column(head, column); len(head.items) == 0 || key < head.key(0, column) {
+			return nil, 0
 		}
-		column = v.column(r, column)
-		return r.items[r.floor(column, key, r.key(0, column), least, len(r.items))]
+		i := head.floor(column, key, head.key(0, column), least, len(head.items))
+		return head.items[i], i + 1
 	}
-	for {
+	for atMost = len(head.items); ; {
 		c := v.column(&n.run, column)
 		i := n.floor(c, key, least, next, len(n.items))
 		if n.kids == nil {
-			return n.items[i]
+			return n.items[i], atMost + i + 1
 		}
 		if least = n.key(i, c); i+1 < len(n.items) {
 			next = n.key(i+1, c)
+		}
+		for k := 0; count && k < i; k++ {
+			atMost += n.kids[k].count
 		}
 		n = &n.kids[i]
 	}
