@@ -11,11 +11,12 @@ import (
 //
 // Most entities log one shape with times that never go back. Id order is then
 // time order on every timeline and for every component, and one tree with a
-// column for each timeline answers everything. The first row that breaks this
-// forks the tree, in O(1), into one by id and a [lane] for each timeline.
+// column for each timeline answers everything. A row out of order forks off a
+// [lane] for that timeline, in O(1); a second shape forks one for each. The
+// tree drops its columns once every timeline has a lane.
 type entityIndex struct {
 	layout   *layout   // of every row; nil if they have several shapes
-	lanes    []lane    // nil while one tree serves
+	lanes    []lane    // empty while one tree serves
 	epoch    uint64    // see [index.epoch]
 	rows     rowTree   // by id
 	variants *variants // nil if there is one shape
@@ -32,10 +33,6 @@ type variant struct {
 	layout *layout
 	rows   int
 }
-
-// fewRows is the most for which an entity is checked, after each removal, for
-// whether one tree would serve again. Larger ones stay forked.
-const fewRows = 32
 
 func newEntityIndex(l *layout, epoch uint64) *entityIndex {
 	return &entityIndex{layout: l, epoch: epoch, rows: ranktree.New[record](len(l.shape.timelines))}
@@ -56,10 +53,10 @@ func (e *entityIndex) detached(epoch uint64) *entityIndex {
 // series returns the rows on a timeline, or the static ones if it is zero, that
 // have a component, or all of them if it is "".
 func (e *entityIndex) series(tl Timeline, name ComponentName) series {
-	if e.forked() {
-		if l := e.lane(tl); l != nil {
-			return l.series(name)
-		}
+	if l := e.lane(tl); l != nil {
+		return l.series(name)
+	}
+	if e.layout == nil {
 		return series{}
 	}
 	sh := e.layout.shape
@@ -167,35 +164,36 @@ func (e *entityIndex) tryRemoveFirst(r *record) bool {
 // add inserts a row whose layout is l, which must come from layoutFor if that
 // has one. The newest row is one whose id is above all in the store.
 func (e *entityIndex) add(r *record, l *layout, newest bool) {
-	times := r.times(l.shape)
-	if !e.forked() {
-		if l == e.layout && e.addInOrder(r, times, newest) {
-			return
-		}
-		e.fork()
-	}
-	first := e.countIn(l)
-	byID(&e.rows).add(r, nil, newest)
-	if len(times) == 0 {
-		e.openLane(Timeline{}).add(r, l.shape, nil, newest, first)
-	}
-	for i, tl := range l.shape.timelines {
-		e.openLane(tl).add(r, l.shape, times[i:i+1], newest, first)
-	}
-}
-
-// addInOrder inserts a row into the one tree, if every column stays in order.
-func (e *entityIndex) addInOrder(r *record, times []int64, newest bool) bool {
-	n := e.rows.Len()
-	rank := n
+	sh, rank := l.shape, e.rows.Len()
+	times := r.times(sh)
 	if !newest {
 		rank = byID(&e.rows).rank(r)
 	}
-	if rank > 0 && !ordered(e.rows.KeysAt(rank-1), times) || rank < n && !ordered(times, e.rows.KeysAt(rank)) {
-		return false
+	if l == e.layout {
+		e.forkWhereOutOfOrder(rank, times)
+	} else if e.layout != nil {
+		e.forkAll()
 	}
-	e.rows.Insert(rank, r, times)
-	return true
+	first := e.countIn(l)
+	e.rows.Insert(rank, r, times[:e.rows.Width()])
+	for i, tl := range laneNames(sh) {
+		if first && e.lane(tl) == nil {
+			e.lanes = append(e.lanes, lane{timeline: tl})
+		}
+		if l := e.lane(tl); l != nil {
+			l.add(r, sh, times[i:min(i+1, len(times))], newest, first)
+		}
+	}
+}
+
+var staticLane = []Timeline{{}}
+
+// laneNames returns the timelines of the lanes that may hold rows of a shape.
+func laneNames(sh *shape) []Timeline {
+	if sh.isStatic() {
+		return staticLane
+	}
+	return sh.timelines
 }
 
 func ordered(earlier, later []int64) bool {
@@ -214,11 +212,10 @@ func (e *entityIndex) remove(r *record, sh *shape) (last bool) {
 		return e.rows.Len() == 0
 	}
 	last = e.countOut(sh)
-	if sh.isStatic() {
-		e.lane(Timeline{}).remove(r, sh, last)
-	}
-	for _, tl := range sh.timelines {
-		e.lane(tl).remove(r, sh, last)
+	for _, tl := range laneNames(sh) {
+		if l := e.lane(tl); l != nil {
+			l.remove(r, sh, last)
+		}
 	}
 	if last {
 		e.lanes = slices.DeleteFunc(e.lanes, func(l lane) bool { return l.entries == 0 })
@@ -272,35 +269,7 @@ func (vs *variants) count(l *layout, delta int) int {
 	return after
 }
 
-func (e *entityIndex) forked() bool { return e.lanes != nil }
-
-func (e *entityIndex) fork() {
-	sh := e.layout.shape
-	e.lanes = make([]lane, 0, max(len(sh.timelines), 1))
-	if sh.isStatic() {
-		e.lanes = append(e.lanes, newLane(Timeline{}, sh, e.rows.Fork(ranktree.NoColumn)))
-	}
-	for i, tl := range sh.timelines {
-		e.lanes = append(e.lanes, newLane(tl, sh, e.rows.Fork(i)))
-	}
-	e.rows = e.rows.Fork(ranktree.NoColumn)
-}
-
-// rejoin goes back to one tree if the few rows, all of one shape, are in order.
-func (e *entityIndex) rejoin() {
-	sh := e.layout.shape
-	for i := 1; i < e.rows.Len(); i++ {
-		if !ordered(e.rows.At(i-1).times(sh), e.rows.At(i).times(sh)) {
-			return
-		}
-	}
-	joined := ranktree.New[record](len(sh.timelines))
-	for i := range e.rows.Len() {
-		r := e.rows.At(i)
-		joined.Append(r, r.times(sh))
-	}
-	e.rows, e.lanes = joined, nil
-}
+func (e *entityIndex) forked() bool { return len(e.lanes) > 0 }
 
 func (e *entityIndex) lane(tl Timeline) *lane {
 	for i := range e.lanes {
@@ -309,12 +278,4 @@ func (e *entityIndex) lane(tl Timeline) *lane {
 		}
 	}
 	return nil
-}
-
-func (e *entityIndex) openLane(tl Timeline) *lane {
-	if l := e.lane(tl); l != nil {
-		return l
-	}
-	e.lanes = append(e.lanes, lane{timeline: tl})
-	return &e.lanes[len(e.lanes)-1]
 }

@@ -32,11 +32,11 @@ func (e *entityIndex) footprint() int64 {
 	}
 	sh := e.layout.shape
 	bytes := entityBytes + int64(n)*regularEntryBytes(sh)
-	// Whether a larger entity is forked depends on its past, so all pay for it.
-	if e.forked() || n > fewRows {
-		bytes += int64(len(sh.timelines) * (laneBytes + groupBytes + (1+len(sh.slots))*memberBytes))
+	lanes := len(e.lanes)
+	if n > fewRows { // which lanes it has depends on its past, so it pays for all
+		lanes = len(sh.timelines)
 	}
-	return bytes
+	return bytes + int64(lanes*(laneBytes+groupBytes+(1+len(sh.slots))*memberBytes))
 }
 
 // regularEntryBytes is what each row adds to an entity of one shape.

@@ -41,7 +41,7 @@ func (ix *index) entityOf(l *layout) *entityIndex {
 		return e
 	}
 	e := ix.byPath.Get(l.entity)
-	if e != nil {
+	if e != nil && e.layout == l {
 		ix.recent.set(l, e, ix.byPath.Len())
 	}
 	return e

@@ -142,11 +142,15 @@ func (a *invariantAudit) entity(path string, e *entityIndex, rows []*record) {
 			}
 		}
 	}
-	if !e.forked() {
-		for column, tl := range e.layout.shape.timelines {
-			a.series(path+" on "+tl.Name(), series{&e.rows, tl, column}, rows)
+	if e.layout != nil {
+		for column, tl := range laneNames(e.layout.shape) {
+			if e.lane(tl) != nil {
+				continue
+			}
+			if delete(timelines, tl); !tl.isZero() {
+				a.series(path+" on "+tl.Name(), series{&e.rows, tl, column}, rows)
+			}
 		}
-		return
 	}
 	a.that((e.variants == nil) == (variants == 0), "%s: variants are kept only for several shapes", path)
 	a.that(e.variants == nil || e.variants.Len() == variants && e.variants.clearing == clearing, "%s: should have %d variants, %d clearing", path, variants, clearing)

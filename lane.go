@@ -28,12 +28,12 @@ type member struct {
 }
 
 type group struct {
-	rows rowTree
+	members int32
+	hits    int32 // scratch; zero between calls
+	rows    rowTree
 	// The signature is the sum of the digests of the live shapes that have
 	// these members, so groups with equal signatures have the same rows.
 	signature uint64
-	members   int32
-	hits      int32 // scratch; zero between calls
 }
 
 // newLane returns the lane of rows that all have one shape.

@@ -71,11 +71,21 @@ func (t *Tree[T]) growTail() {
 		t.reallocate(&t.tail, roomFor(max(n+1, 2*n-1)))
 		return
 	}
-	t.addLeaf(t.tail, back)
+	t.seal(t.tail)
 	if t.len < leafMax {
 		t.tail = t.newRun(leafMin)
 	} else {
 		t.tail = t.newRun(leafMax)
+	}
+}
+
+// seal moves a leaf from the tail to the body. The first becomes the head, so
+// that a small tree needs no root.
+func (t *Tree[T]) seal(leaf run[T]) {
+	if t.body == nil {
+		t.ownBody().head = leaf
+	} else {
+		t.addLeaf(leaf, back)
 	}
 }
 
@@ -88,7 +98,7 @@ func (t *Tree[T]) Insert(rank int, item *T, keys []int64) {
 	t.thaw()
 	if len(t.tail.items) == leafMax && rank >= t.len-leafMax {
 		left, right := t.halve(&t.tail)
-		t.addLeaf(left, back)
+		t.seal(left)
 		t.tail = right
 	}
 	inBody := t.len - len(t.tail.items)

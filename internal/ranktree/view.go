@@ -39,6 +39,9 @@ type body[T any] struct {
 // Len returns the number of entries.
 func (v *View[T]) Len() int { return v.len }
 
+// Width returns the number of keys that each entry has.
+func (v *View[T]) Width() int { return int(v.width) }
+
 // First returns the first entry of a non-empty tree, in O(1).
 func (v *View[T]) First() *T {
 	switch {
