@@ -22,7 +22,7 @@ func (e *entityIndex) forkWhereOutOfOrder(rank int, times []int64) {
 		after = e.rows.KeysAt(rank)
 	}
 	for i, tl := range e.layout.shape.timelines {
-		if before[i] > times[i] || times[i] > after[i] {
+		if e.lane(tl) == nil && (before[i] > times[i] || times[i] > after[i]) {
 			e.fork(tl, i)
 		}
 	}

@@ -54,17 +54,15 @@ func (s series) rank(r *record) int {
 // add inserts a row into a tree that has one column of keys, or none. The
 // newest row is one whose id is above all in the store.
 func (s series) add(r *record, key []int64, newest bool) {
-	p := position{id: r.id}
-	if len(key) > 0 {
-		p.time = key[0]
-	}
 	switch {
-	case s.Len() == 0, newest && (len(key) == 0 || s.LastKeys()[0] <= p.time):
+	case len(key) == 0 && newest:
 		s.Append(r, key)
+	case len(key) == 0:
+		s.Insert(s.before(position{id: r.id}), r, key)
 	case newest:
-		s.Insert(s.throughTime(p.time), r, key)
+		s.Insert(s.throughTime(key[0]), r, key)
 	default:
-		s.Insert(s.before(p), r, key)
+		s.Insert(s.before(position{key[0], r.id}), r, key)
 	}
 }
 
