@@ -12,7 +12,7 @@ const (
 	groupBytes       = 152
 	memberBytes      = 26
 	variantBytes     = 88  // a layout and its place in the map
-	variantsMapBytes = 216 // the rest of the smallest map
+	variantsMapBytes = 224 // the rest of the smallest map
 )
 
 // footprint estimates the entity's indexes, in O(timelines). It leaves out the

@@ -2,6 +2,7 @@ package shrinkmap
 
 import (
 	"maps"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -22,4 +23,30 @@ func TestShrinkingKeepsTheEntries(t *testing.T) {
 	m.Delete(1)
 	require.Zero(t, m.Len())
 	require.Nil(t, m.m)
+}
+
+func TestMapEqualsABuiltInOneWhileItMoves(t *testing.T) {
+	var m Map[int, int]
+	want := map[int]int{}
+	rng := rand.New(rand.NewPCG(1, 2))
+	moving := 0
+	for step := range 60_000 {
+		key := rng.IntN(3000)
+		if growing := step/10_000%2 == 0; growing == (rng.IntN(10) > 0) {
+			m.Set(key, step)
+			want[key] = step
+		} else {
+			m.Delete(key)
+			delete(want, key)
+		}
+		require.Equal(t, len(want), m.Len())
+		if m.old != nil {
+			moving++
+			require.Equal(t, want, maps.Collect(m.All()))
+			for k, v := range want {
+				require.Equal(t, v, m.Get(k))
+			}
+		}
+	}
+	require.Greater(t, moving, 10)
 }
