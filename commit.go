@@ -15,6 +15,9 @@ func (s *Store) write(size int, stage func(*txn) error) ([]StoreEvent, error) {
 		return nil, err
 	}
 	defer s.unlock()
+	if s.refusal != nil {
+		return nil, s.refusal
+	}
 	events, err := s.commit(room, stage)
 	if len(events) > 0 {
 		s.announce(events)
@@ -22,7 +25,8 @@ func (s *Store) write(size int, stage func(*txn) error) ([]StoreEvent, error) {
 	return events, err
 }
 
-// commit is the only way in which a store changes. Stage changes the index row
+// commit is the only way in which a store changes: validate, journal, publish.
+// Stage changes the index row
 // by row while readers are kept out; if it fails, its changes are undone. So
 // each row is judged against the rows before it, and a good write needs one
 // pass. The events are appended to room.
@@ -41,8 +45,12 @@ func (s *Store) end(err error) ([]StoreEvent, error) {
 	tx := &s.txn
 	events := tx.events
 	tx.events, tx.gone = nil, nil
-	if err != nil || len(events) == 0 {
+	if err != nil {
 		tx.undo(events)
+	} else if s.journal != nil && len(events) > 0 {
+		err = s.record(events)
+	}
+	if err != nil || len(events) == 0 {
 		s.mu.Unlock()
 		clear(events) // room may be the store's
 		return nil, err
@@ -78,14 +86,22 @@ func (tx *txn) add(row Row) error {
 			return err
 		}
 	}
+	return tx.addAt(r, rank)
+}
+
+func (tx *txn) addAt(r *record, rank int) error {
 	if err := tx.index.add(r, rank); err != nil {
 		return refuse(r, ErrTypeMismatch, err)
 	}
-	if tx.highest.less(r.id) {
-		tx.highest = r.id
-	}
+	tx.raise(r.id)
 	tx.note(Addition, r)
 	return nil
+}
+
+func (tx *txn) raise(id RowID) {
+	if tx.highest.less(id) {
+		tx.highest = id
+	}
 }
 
 // place returns the rank that a new row will have, if its id is unused.
@@ -159,12 +175,23 @@ func (tx *txn) apply(diffs []StoreDiff) error {
 // undo takes staged changes back out of the index.
 func (tx *txn) undo(events []StoreEvent) {
 	for _, e := range slices.Backward(events) {
-		r := e.Row.rec
-		if rank := byID(&tx.index.rows).rank(r); e.Kind == Addition {
-			tx.index.remove(r, rank)
-		} else if err := tx.index.add(r, rank); err != nil {
-			panic("rowstore: a row no longer fits the state that it was in: " + err.Error())
-		}
+		tx.force(e.Row.rec, e.Kind == Deletion)
+	}
+}
+
+// redo is the inverse of undo.
+func (tx *txn) redo(events []StoreEvent) {
+	for i := range events {
+		tx.force(events[i].Row.rec, events[i].Kind == Addition)
+	}
+}
+
+// force adds or removes a row, in a state where that is known to work.
+func (tx *txn) force(r *record, add bool) {
+	if _, rank := byID(&tx.index.rows).find(r.id); !add {
+		tx.index.remove(r, rank)
+	} else if err := tx.index.add(r, rank); err != nil {
+		panic("rowstore: a row no longer fits the state that it was in: " + err.Error())
 	}
 }
 
@@ -179,10 +206,7 @@ func (tx *txn) seal(events []StoreEvent) {
 			tx.removed.Add(idset.ID{Hi: e.Row.rec.id.hi, Lo: e.Row.rec.id.lo})
 		}
 	}
-	ix.generation.Inserts += uint64(added)
-	if added < len(events) {
-		ix.generation.Removals++
-	}
+	ix.generation = ix.generation.after(added, len(events)-added)
 	for i := range events {
 		ix.lastEvent++
 		e := &events[i]

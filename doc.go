@@ -20,6 +20,9 @@
 // A store and its snapshots are read through [Reader]: the latest value at a
 // time, ranges, counts and pages. A [Snapshot] costs O(1) and never changes.
 //
+// A store lives in memory. [Snapshot.WriteTo] and [Load] save and restore one;
+// a [Journal] records each [Commit], for a restart or for a [Replica].
+//
 // # Traps
 //
 //   - A static cell wins over every timed cell of its component, however new.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// Every error of this package wraps one of these; match them with [errors.Is].
+// The errors of this package wrap these; match them with [errors.Is].
 var (
 	// ErrInvalidRow is returned for a zero or malformed row, or one past a
 	// limit. [Row.Err] gives the same error without a write.
@@ -35,10 +35,23 @@ var (
 	// on, a store that is waiting for that callback.
 	ErrReentrantWrite = errors.New("re-entrant write")
 
-	// ErrLagged is returned by a [Watcher] that fell too far behind.
+	// ErrReadOnly is returned for a write to a [Replica]'s store.
+	ErrReadOnly = errors.New("read-only")
+
+	// ErrCorrupt is returned for a saved store or commit that is cut short or
+	// damaged.
+	ErrCorrupt = errors.New("corrupt data")
+
+	// ErrOutcomeUnknown is returned for a write that its [Journal] may or may not
+	// have stored, and for every write after it. Reopen the store to find out.
+	ErrOutcomeUnknown = errors.New("outcome unknown")
+
+	// ErrLagged is returned by a [Watcher], or a follower of another process's
+	// store, that fell too far behind.
 	ErrLagged = errors.New("lagged")
 
-	// ErrClosed is returned by a [Watcher] that was closed.
+	// ErrClosed is returned by a [Watcher] that was closed, and for a write to a
+	// store whose journal was.
 	ErrClosed = errors.New("closed")
 
 	// ErrViewPanic goes to the error handler and [Registration.Err] when a

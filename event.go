@@ -14,6 +14,11 @@ type Generation struct {
 	Removals uint64 // commits that removed rows
 }
 
+// after returns the generation that follows a commit.
+func (g Generation) after(added, removed int) Generation {
+	return Generation{g.Inserts + uint64(added), g.Removals + uint64(min(removed, 1))}
+}
+
 // A StoreEvent is a diff that has taken effect, numbered by its store.
 //
 // For a store's whole life a [RowID] appears in at most one addition and then

@@ -1,5 +1,7 @@
 package rowstore
 
+import "crypto/rand"
+
 // An Option configures a store; see [New].
 type Option func(*config) error
 
@@ -7,6 +9,18 @@ type config struct {
 	id         StoreID
 	retentions []GCOptions
 	onError    func(error)
+}
+
+func newConfig(opts []Option) (c config, err error) {
+	err = applyOptions(&c, opts)
+	return c, err
+}
+
+func (c *config) idOrRandom() StoreID {
+	if c.id == "" {
+		return StoreID(rand.Text())
+	}
+	return c.id
 }
 
 // WithID sets the id that the store's events carry. The default is random.
@@ -23,7 +37,7 @@ func WithID(id StoreID) Option {
 
 // WithErrorHandler sets where the store reports what goes wrong after a write
 // has succeeded: [ErrViewPanic], [ErrCascade], [ErrOverTarget], and the failure
-// of a trigger's diffs. The default logs with [log/slog].
+// of a trigger's or a retention's commit. The default logs with [log/slog].
 //
 // The handler runs on the writer's goroutine, before the write returns and with
 // no lock held. So it may write to the store, and may be called by several

@@ -33,17 +33,23 @@ func WithRetention(opts GCOptions) Option {
 	}
 }
 
-// startRetention makes a sweep that lasts as long as the store.
-func (s *Store) startRetention(opts GCOptions) {
-	w := newSweep(&s.index, opts)
-	if opts.Target.kind == keepLast {
-		// Rows come to the queue as the horizon passes them, so the cursor has
-		// nothing to do.
-		w.pass(lastRowID)
-		w.byTime = series{new(ranktree.New[record](1)), opts.Target.timeline, 0}
+// startRetentions makes the sweeps that last as long as the store.
+func (s *Store) startRetentions(c config) {
+	for _, opts := range c.retentions {
+		w := newSweep(&s.index, opts)
+		if tl := opts.Target.timeline; opts.Target.kind == keepLast {
+			// Rows come to the queue as the horizon passes them, so the cursor
+			// has nothing to do.
+			w.pass(lastRowID)
+			w.byTime = series{new(ranktree.New[record](1)), tl, 0}
+			for r := range s.index.selection(Query{During: tl.All()}, nil, false).each {
+				w.byTime.Append(r, []int64{r.position(tl).time})
+			}
+		}
+		w.scout()
+		s.index.sweeps = append(s.index.sweeps, w)
+		s.retentions = append(s.retentions, w)
 	}
-	s.index.sweeps = append(s.index.sweeps, w)
-	s.retentions = append(s.retentions, w)
 }
 
 // retain runs a retention, and returns its commit's events, if any.

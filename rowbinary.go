@@ -78,7 +78,7 @@ func (r *Row) UnmarshalBinary(data []byte) error {
 	if version := d.byte("version"); version != rowFormatVersion {
 		d.fail("unknown version %d", version)
 	}
-	id := d.take(rowIDBytes, "id")
+	id := d.id()
 	entity := EntityPath(d.counted(maxNameBytes, "entity path"))
 	at := make(TimePoint, d.count(maxTimelines, minStampBytes, "number of timelines"))
 	for i := range at {
@@ -94,7 +94,7 @@ func (r *Row) UnmarshalBinary(data []byte) error {
 	if d.err != nil {
 		return d.err
 	}
-	row := NewRowWithID(rowIDFromBytes(id), entity, at, cells...)
+	row := NewRowWithID(id, entity, at, cells...)
 	if err := row.Err(); err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ type rowDecoder struct {
 
 func (d *rowDecoder) fail(format string, args ...any) {
 	if d.err == nil {
-		d.err = errorf(ErrInvalidRow, "binary row: "+format, args...)
+		d.err = errorf(ErrInvalidRow, "binary form: "+format, args...)
 		d.rest = nil
 	}
 }
@@ -155,21 +155,39 @@ func (d *rowDecoder) counted(limit uint64, what string) []byte {
 	return d.take(d.count(limit, 1, what), what)
 }
 
-func (d *rowDecoder) stamp() Stamp {
+func (d *rowDecoder) id() RowID {
+	if b := d.take(rowIDBytes, "id"); b != nil {
+		return rowIDFromBytes(b)
+	}
+	return RowID{}
+}
+
+func (d *rowDecoder) uint64(what string) uint64 {
+	if b := d.take(8, what); b != nil {
+		return binary.LittleEndian.Uint64(b)
+	}
+	return 0
+}
+
+func (d *rowDecoder) timeline() Timeline {
 	name := d.counted(maxNameBytes, "timeline name")
 	kind := TimelineKind(d.byte("timeline kind"))
-	t, width := binary.Varint(d.rest)
-	switch {
-	case d.err != nil:
-	case kind < Sequence || kind > Duration:
+	if kind < Sequence || kind > Duration {
 		d.fail("timeline %q has unknown kind %d", name, kind)
-	case width <= 0:
-		d.fail("time on %q is cut short or overflows", name)
-	default:
-		d.rest = d.rest[width:]
-		return newTimeline(string(name), kind).At(t)
+		return Timeline{}
 	}
-	return Stamp{}
+	return newTimeline(string(name), kind)
+}
+
+func (d *rowDecoder) stamp() Stamp {
+	tl := d.timeline()
+	t, width := binary.Varint(d.rest)
+	if width <= 0 {
+		d.fail("time on %q is cut short or overflows", tl.Name())
+		return Stamp{}
+	}
+	d.rest = d.rest[width:]
+	return tl.At(t)
 }
 
 func (d *rowDecoder) cell() Cell {
@@ -177,23 +195,37 @@ func (d *rowDecoder) cell() Cell {
 	descriptor := d.counted(maxValueBytes, "component type")
 	n := d.count(maxValueBytes, 0, "number of values")
 	values := d.counted(maxValueBytes, "size of values")
-	if d.err != nil {
-		return Cell{}
-	}
 	if len(descriptor) == 0 && n == 0 && len(values) == 0 {
 		return Clear(name)
 	}
-	if len(descriptor) == 0 || n == 0 {
+	if len(descriptor) == 0 {
 		d.fail("component %q is neither cleared nor has a type and values", name)
-		return Cell{}
+	}
+	c := Cell{col: newColumn(name, d.dataType(name, descriptor))}
+	d.values(&c, n, values)
+	return c
+}
+
+func (d *rowDecoder) dataType(name ComponentName, descriptor []byte) *codec.Type {
+	if d.err != nil {
+		return nil
 	}
 	typ, err := codec.ParseType(descriptor)
-	if err == nil {
-		err = codec.Validate(typ, n, values)
-	}
 	if err != nil {
 		d.fail("component %q: %w", name, err)
-		return Cell{}
 	}
-	return Cell{col: newColumn(name, typ), n: uint32(n), ext: values}
+	return typ
+}
+
+// values puts n values in a cell that has a type, if they are well formed.
+func (d *rowDecoder) values(c *Cell, n int, data []byte) {
+	if d.err != nil {
+		return
+	}
+	if n == 0 {
+		d.fail("component %q is neither cleared nor has a type and values", c.col.name)
+	} else if err := codec.Validate(c.col.typ, n, data); err != nil {
+		d.fail("component %q: %w", c.col.name, err)
+	}
+	c.n, c.ext = uint32(n), data
 }

@@ -43,10 +43,13 @@ func (s series) beforeTime(t int64) int {
 func (s series) throughTime(t int64) int { return s.AtMost(s.column, t) }
 
 // rank returns where a row is, or would be. Most rows asked about are the
-// oldest, which needs no search.
+// oldest or the newest, which need no search.
 func (s series) rank(r *record) int {
-	if s.Len() > 0 && s.First() == r {
+	switch {
+	case s.Len() == 0 || s.First() == r:
 		return 0
+	case s.Last() == r:
+		return s.Len() - 1
 	}
 	return s.before(r.position(s.timeline))
 }
@@ -71,11 +74,15 @@ func (s series) remove(r *record) { s.Remove(s.rank(r)) }
 // find returns the row with an id and its rank, or nil and where it would be.
 // The series must be in id order.
 func (s series) find(id RowID) (*record, int) {
-	if s.Len() == 0 || s.Last().id.less(id) {
-		return nil, s.Len()
-	}
-	if r := s.First(); r.id == id {
-		return r, 0
+	switch n := s.Len(); {
+	case n == 0 || s.Last().id.less(id):
+		return nil, n
+	case s.First().id == id:
+		return s.First(), 0
+	case s.Last().id == id:
+		return s.Last(), n - 1
+	case id.less(s.First().id):
+		return nil, 0
 	}
 	rank := s.before(position{id: id})
 	if rank < s.Len() {

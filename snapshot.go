@@ -3,12 +3,17 @@ package rowstore
 import (
 	"iter"
 	"slices"
+
+	"github.com/rowstore-go/rowstore/internal/idset"
 )
 
 // A Snapshot is a store as of one commit. It never changes, is safe for
 // concurrent use and needs no closing. While it is reachable it keeps its rows
 // in memory, outside any cap on the store.
-type Snapshot struct{ state state }
+type Snapshot struct {
+	state   state
+	removed idset.Frozen
+}
 
 // Snapshot returns the store as it is now, in O(1). The snapshot shares the
 // store's indexes; the next write to each entity copies the parts it changes.
@@ -19,7 +24,7 @@ func (s *Store) Snapshot() *Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current.Load() == nil {
-		s.current.Store(&Snapshot{s.index.freeze()})
+		s.current.Store(&Snapshot{s.index.freeze(), s.txn.removed.Freeze()})
 	}
 	return s.current.Load()
 }

@@ -1,7 +1,6 @@
 package rowstore
 
 import (
-	"crypto/rand"
 	"log/slog"
 	"slices"
 	"sync"
@@ -37,6 +36,9 @@ type Store struct {
 	txn        txn
 	delivery   delivery
 	retentions []*sweep
+	journal    Journal
+	following  bool          // this is a replica that has not been promoted
+	refusal    error         // why writes are refused, if they are
 	one        [1]StoreEvent // the commit of an Insert
 
 	subscribers subscribers
@@ -45,19 +47,24 @@ type Store struct {
 
 // New returns an empty store. A bad option gets [ErrInvalidArgument].
 func New(opts ...Option) (*Store, error) {
-	c := config{id: StoreID(rand.Text())}
-	c.onError = func(err error) { slog.Error("rowstore: error after a write", "store", string(c.id), "err", err) }
-	if err := applyOptions(&c, opts); err != nil {
+	c, err := newConfig(opts)
+	if err != nil {
 		return nil, err
 	}
+	s := newStore(c.idOrRandom(), c)
+	s.startRetentions(c)
+	return s, nil
+}
+
+func newStore(id StoreID, c config) *Store {
 	s := &Store{writer: writelock.New(), onError: c.onError}
-	s.index.init(c.id)
+	if s.onError == nil {
+		s.onError = func(err error) { slog.Error("rowstore: error after a write", "store", string(s.ID()), "err", err) }
+	}
+	s.index.init(id)
 	s.txn.index = &s.index
 	s.txn.removed.Local = func(id idset.ID) bool { return RowID{id.Hi, id.Lo}.isLocal() }
-	for _, opts := range c.retentions {
-		s.startRetention(opts)
-	}
-	return s, nil
+	return s
 }
 
 // Insert adds a row, in O(log n), or O(1) amortised if its id and times are the
@@ -68,6 +75,9 @@ func (s *Store) Insert(row Row) (StoreEvent, error) {
 		return StoreEvent{}, err
 	}
 	defer s.unlock()
+	if s.refusal != nil {
+		return StoreEvent{}, s.refusal
+	}
 	events, err := s.end(s.begin(s.one[:0]).add(row))
 	if err != nil {
 		return StoreEvent{}, err

@@ -32,7 +32,7 @@ func (s *Store) RegisterTrigger(t Trigger, opts ...ViewOption) (*Registration, e
 		return nil, err
 	}
 	reg.view = ViewFunc(func(events []StoreEvent) {
-		if diffs := t(events); len(diffs) > 0 {
+		if diffs := t(events); len(diffs) > 0 && !s.following {
 			s.delivery.cascade.enqueue(reg.name, diffs)
 		}
 	})

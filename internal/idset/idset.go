@@ -6,6 +6,8 @@
 // if it lies between two ids of its class that have both left the ring.
 package idset
 
+import "cmp"
+
 // Window is how many of the latest ids a [Set] keeps exactly.
 const Window = 1 << 16
 
@@ -13,6 +15,8 @@ const Window = 1 << 16
 type ID struct{ Hi, Lo uint64 }
 
 func (a ID) less(b ID) bool { return a.Hi < b.Hi || a.Hi == b.Hi && a.Lo < b.Lo }
+
+func (a ID) compare(b ID) int { return cmp.Or(cmp.Compare(a.Hi, b.Hi), cmp.Compare(a.Lo, b.Lo)) }
 
 // A Status is what a [Set] knows of an id.
 type Status uint8
@@ -35,6 +39,8 @@ type Set struct {
 	max            ID // the greatest id added
 	recent         ring
 	local, foreign class
+	frozen         *frozenSpans
+	fresh          ID // see [Set.Restore]
 }
 
 type class struct {
@@ -52,16 +58,23 @@ func (s *Set) classOf(id ID) *class {
 // Add records id. It costs amortised O(1) for ascending ids. Any other order
 // adds a binary search, and at worst a pass over a class's 1,024 intervals.
 func (s *Set) Add(id ID) {
-	if c := s.classOf(id); c.max.less(id) {
+	s.raise(s.classOf(id), id)
+	if old, ok := s.recent.push(id); ok {
+		s.classOf(old).expired.add(old)
+	}
+}
+
+func (s *Set) raise(c *class, id ID) {
+	if c.max.less(id) {
 		c.max = id
 		if s.max.less(id) {
 			s.max = id
 		}
 	}
-	if old, ok := s.recent.push(id); ok {
-		s.classOf(old).expired.add(old)
-	}
 }
+
+// Max returns the greatest id added.
+func (s *Set) Max() ID { return s.max }
 
 // Check returns the status of id. An id above all those added to its class
 // needs no look-up. Any other first indexes the recent ids added since the last
@@ -78,12 +91,13 @@ func (s *Set) lookUp(id ID) Status {
 	if s.max.less(id) {
 		return Unused
 	}
+	inherited := id.less(s.fresh)
 	switch c := s.classOf(id); {
-	case c.max.less(id):
+	case c.max.less(id) && !inherited:
 		return Unused
 	case s.recent.contains(id):
 		return Recent
-	case c.expired.contains(id):
+	case c.expired.contains(id), inherited && s.foreign.expired.contains(id):
 		return Expired
 	}
 	return Unused

@@ -158,6 +158,7 @@ func TestIndexSurvivesItsCountersWrapping(t *testing.T) {
 	}
 	require.Equal(t, Recent, s.Check(ID{1, 0}))
 	s.recent.pushed = 1<<32 - Window
+	s.recent.first = s.recent.pushed/chunkLen - Window/chunkLen
 	for i := range uint64(2 * Window) {
 		s.Add(ID{2, i})
 		require.Equal(t, Recent, s.Check(ID{2, i - min(i, Window-1)}))

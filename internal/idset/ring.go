@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 const (
@@ -11,10 +12,14 @@ const (
 	minIndexLen = 64
 )
 
-// A ring holds the last Window ids pushed. Id number n, counted from 0, is in
-// slot n % Window.
+type chunk [chunkLen]ID
+
+// A ring holds the last Window ids pushed, numbered from 0. An id is never
+// overwritten, nor the list of chunks changed in place, so a copy of the list
+// stays good.
 type ring struct {
-	chunks []*[chunkLen]ID // in pieces, so that growing never copies ids
+	chunks []*chunk
+	first  uint64 // the number of the first chunk
 	pushed uint64
 
 	// The index chains each hash bucket from its newest id to its oldest. A
@@ -23,22 +28,28 @@ type ring struct {
 	// into another bucket's chain, which wastes comparisons but hides no id.
 	seed    maphash.Seed
 	heads   []uint32 // by bucket: 1 + the number of its newest id, truncated
-	links   []uint16 // by slot: how far back the bucket's previous id is, or 0
+	links   []uint16 // by number % Window: how far back the bucket's previous id is, or 0
 	indexed uint64   // the value of pushed that the index reflects
 }
 
-func (r *ring) slot(n uint64) *ID { return &r.chunks[n%Window/chunkLen][n%chunkLen] }
+func (r *ring) slot(n uint64) *ID { return &r.chunks[n/chunkLen-r.first][n%chunkLen] }
 
 // push appends id, and returns the id that it displaced, if any.
 func (r *ring) push(id ID) (old ID, displaced bool) {
 	n := r.pushed
-	if n < Window && n%chunkLen == 0 {
-		r.chunks = append(r.chunks, new([chunkLen]ID))
+	if n%chunkLen == 0 {
+		if len(r.chunks) > Window/chunkLen {
+			r.chunks = r.chunks[1:]
+			r.first++
+		}
+		r.chunks = slices.Concat(r.chunks, []*chunk{new(chunk)})
 	}
 	r.pushed++
-	slot := r.slot(n)
-	old, *slot = *slot, id
-	return old, n >= Window
+	*r.slot(n) = id
+	if n < Window {
+		return ID{}, false
+	}
+	return *r.slot(n - Window), true
 }
 
 func (r *ring) contains(id ID) bool {
