@@ -1,0 +1,96 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+// A DB is an open directory and its store. It is safe for concurrent use.
+type DB struct {
+	store       *rowstore.Store
+	dir         *directory
+	writer      *writer
+	checkpoints *checkpointer
+
+	stop    chan struct{}
+	workers sync.WaitGroup
+
+	closing  sync.Once
+	closeErr error
+}
+
+// Open returns the store kept in dir, as of its last durable commit. If dir does
+// not exist, or has none of a journal's files, Open starts an empty store there,
+// readable by its owner alone. The caller must call [DB.Close].
+//
+// A directory that is already open gets [ErrLocked] at once. Damaged or missing
+// files get [rowstore.ErrCorrupt], and a newer format [errors.ErrUnsupported];
+// the files are left as they were. One kind of damage goes unreported, because a
+// crash looks the same: after a run that did not end in Close, damage to the
+// record that completes its last commit, or group of commits, drops just that.
+func Open(dir string, opts ...Option) (*DB, error) {
+	db, err := open(dir, opts)
+	if err != nil {
+		return nil, fmt.Errorf("journal: opening %q: %w", dir, err)
+	}
+	return db, nil
+}
+
+func open(path string, opts []Option) (*DB, error) {
+	c, err := newConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	// This judges the store's options before anything is made on disk.
+	empty, err := rowstore.New(c.store...)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := lockDirectory(path, c.fault)
+	if err != nil {
+		return nil, err
+	}
+	r, err := restore(dir, empty.Snapshot(), c.store)
+	if err != nil {
+		return nil, errors.Join(err, dir.unlock())
+	}
+
+	db := &DB{store: r.replica.Store(), dir: dir, stop: make(chan struct{})}
+	db.writer = newWriter(dir, c, position{db.store.LastEventID(), r.logBytes})
+	db.checkpoints = &checkpointer{store: db.store, dir: dir, writer: db.writer, slack: c.slack, retry: c.retry, saved: r.checkpoint}
+	if err := r.replica.Promote(db.writer); err != nil {
+		return nil, errors.Join(err, dir.unlock())
+	}
+	db.workers.Go(func() { db.checkpoints.run(db.stop) })
+	if c.interval > 0 {
+		db.workers.Go(func() { db.writer.flushEvery(c.interval, db.stop) })
+	}
+	return db, nil
+}
+
+// Store returns the store, which is always the same one.
+func (db *DB) Store() *rowstore.Store { return db.store }
+
+// Close syncs any commits that are waiting, finishes a checkpoint that is due,
+// and releases the directory, even if it fails. The store can still be read, but
+// writes that would change it get [rowstore.ErrClosed].
+//
+// An error that wraps [rowstore.ErrOutcomeUnknown] means that a commit may not
+// have been stored; after any other, all were. Later calls return the same.
+func (db *DB) Close() error {
+	db.closing.Do(func() {
+		err := db.writer.finish()
+		close(db.stop)
+		db.workers.Wait()
+		if err == nil {
+			err = errors.Join(db.checkpoints.catchUp(), db.dir.seal(db.writer.position().event))
+		}
+		if err = errors.Join(err, db.writer.closeLog(), db.dir.unlock()); err != nil {
+			db.closeErr = fmt.Errorf("journal: closing %q: %w", db.dir.path, err)
+		}
+	})
+	return db.closeErr
+}
