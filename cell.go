@@ -2,6 +2,7 @@ package rowstore
 
 import (
 	"hash/maphash"
+	"sync/atomic"
 
 	"github.com/rowstore-go/rowstore/internal/codec"
 )
@@ -13,6 +14,10 @@ type column struct {
 	typ  *codec.Type // nil: cleared
 	hash uint64      // of name and type
 	err  error       // why a row with this cell is malformed; wraps no sentinel
+
+	// The first recipe that was reused for a row that starts with this column.
+	// Most components are always written the same way, so it spares a look-up.
+	usual atomic.Pointer[recipe]
 }
 
 func newColumn(name ComponentName, typ *codec.Type) *column {

@@ -80,9 +80,11 @@ func (c Component[T]) Cell(values ...T) (cell Cell) {
 	if len(values) == 0 {
 		return Clear(c.col.name)
 	}
-	if view := c.codec.View(&values[0]); len(values) == 1 && view != nil && len(view) <= len(cell.inline) {
-		cell.col, cell.n, cell.size = c.col, 1, uint32(copy(cell.inline[:len(view)], view))
-		return cell
+	if len(values) == 1 {
+		if size := c.codec.PutSmall(&cell.inline, &values[0]); size > 0 {
+			cell.col, cell.n, cell.size = c.col, 1, uint32(size)
+			return cell
+		}
 	}
 	size, ext, err := c.codec.Encode(cell.inline[:], values, maxValueBytes)
 	if err != nil {

@@ -67,7 +67,10 @@ func (ix *index) setEntity(path EntityPath, e *entityIndex) {
 // schema, it says how and changes nothing.
 func (ix *index) add(r *record, rank int) error {
 	l, newest := r.layout(), rank == ix.rows.Len()
-	e := ix.writable(l)
+	e := ix.recent.get(l)
+	if e == nil || e.epoch != ix.epoch {
+		e = ix.writable(l)
+	}
 	if e != nil && e.layout == l && newest && e.tryAppend(r) {
 		ix.bytes += regularEntryBytes(l.shape)
 	} else {

@@ -63,6 +63,11 @@ func chargeCaches(bytes int64) {
 }
 
 func cachedRecipe(at TimePoint, cells []Cell) *recipe {
+	if len(cells) > 0 && cells[0].col != nil {
+		if rc := cells[0].col.usual.Load(); rc != nil && rc.takes(at, cells) {
+			return rc
+		}
+	}
 	hash, ok := hashArguments(at, cells)
 	if !ok {
 		return nil
@@ -70,6 +75,9 @@ func cachedRecipe(at TimePoint, cells []Cell) *recipe {
 	set := &recipes[hash%cacheSets]
 	for i := range set {
 		if rc := set[i].Load(); rc != nil && rc.hash == hash && rc.takes(at, cells) {
+			if col := cells[0].col; col == rc.slots[0].column && col.usual.Load() == nil {
+				col.usual.Store(rc)
+			}
 			return rc
 		}
 	}

@@ -27,9 +27,9 @@ func NewRow(entity EntityPath, at TimePoint, cells ...Cell) Row {
 // NewRowWithID is [NewRow] for an id made elsewhere, which must not be zero.
 func NewRowWithID(id RowID, entity EntityPath, at TimePoint, cells ...Cell) Row {
 	if rc := cachedRecipe(at, cells); rc != nil && !id.IsZero() {
-		if size, values := rc.size(cells); values <= maxValueBytes {
-			if l := layoutFor(entity, rc.shape); l != nil {
-				return rc.pack(l, id, at, cells, size).row()
+		if l := layoutFor(entity, rc.shape); l != nil {
+			if r := rc.build(l, id, at, cells); r != nil {
+				return r.row()
 			}
 		}
 	}
@@ -46,8 +46,7 @@ func unfamiliarRow(id RowID, entity EntityPath, at TimePoint, cells []Cell) Row 
 	if err != nil {
 		return malformedRow(id, entity, err)
 	}
-	size, _ := rc.size(cells)
-	return rc.pack(layoutFor(entity, rc.shape), id, at, cells, size).row()
+	return rc.build(layoutFor(entity, rc.shape), id, at, cells).row()
 }
 
 func malformedRow(id RowID, entity EntityPath, cause error) Row {

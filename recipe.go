@@ -87,56 +87,69 @@ func shapeFor(at TimePoint, cells []Cell) (*shape, error) {
 func compareStamps(a, b Stamp) int { return compareTimelines(a.Timeline, b.Timeline) }
 func compareCells(a, b Cell) int   { return strings.Compare(string(a.col.name), string(b.col.name)) }
 
-// takes reports whether the recipe is for these stamps and good cells.
+// takes reports whether the recipe is for these stamps and cells.
 func (rc *recipe) takes(at TimePoint, cells []Cell) bool {
-	if len(at) != len(rc.stamps) || len(cells) != len(rc.slots) {
+	stamps, slots := rc.stamps, rc.slots
+	if len(at) != len(stamps) || len(cells) != len(slots) {
 		return false
 	}
-	for i, s := range rc.stamps {
-		if at[i].Timeline != s.timeline {
+	for i := range at {
+		if at[i].Timeline != stamps[i].timeline {
 			return false
 		}
 	}
-	for i := range cells {
-		c, s := &cells[i], &rc.slots[i]
-		if c.col == s.column && c.n == 1 && s.size > 0 {
-			continue
+	for i := range cells { // the usual case calls nothing, so it stays in registers
+		if c, s := &cells[i], &slots[i]; c.col != s.column || c.n != 1 || s.size <= 0 {
+			return fit(cells[i:], slots[i:])
 		}
-		if !c.col.equal(s.column) || slotSize(c) != s.size {
+	}
+	return true
+}
+
+func fit(cells []Cell, slots []slot) bool {
+	for i := range cells {
+		c, s := &cells[i], &slots[i]
+		if !c.col.equal(s.column) || c.col.err != nil || slotSize(c) != s.size {
 			return false
 		}
 	}
 	return true
 }
 
-// size returns the length of a record's data, and how much of it is values.
-func (rc *recipe) size(cells []Cell) (size, values int) {
-	size, values = rc.shape.size, rc.shape.ends-8*len(rc.stamps)
+// build returns a record of the stamps and cells that the recipe takes, or nil
+// if their values are past the limit.
+func (rc *recipe) build(l *layout, id RowID, at TimePoint, cells []Cell) *record {
+	size, values := rc.shape.size, rc.shape.ends-8*len(at)
 	for _, i := range rc.varying {
 		n := len(cells[i].bytes())
 		size += (bits.Len32(cells[i].n)+6)/7 + n
 		values += n
 	}
-	return size, values
-}
-
-// pack builds a record of the size that [recipe.size] gives.
-func (rc *recipe) pack(l *layout, id RowID, at TimePoint, cells []Cell, size int) *record {
-	r := newRecord(l, id, size)
-	data := packed.Bytes(r, 0, size)
-	for i, s := range rc.stamps {
-		binary.NativeEndian.PutUint64(data[8*s.index:], uint64(at[i].Time))
+	if values > maxValueBytes {
+		return nil
 	}
-	for i := range rc.slots {
-		if s := &rc.slots[i]; s.size > 0 {
-			copy(data[s.offset:], cells[i].bytes())
+	r := newRecord(l, id, size)
+	for i, s := range rc.stamps[:len(at)] {
+		packed.SetWord(r, s.index, at[i].Time)
+	}
+	for i, s := range rc.slots[:len(cells)] {
+		if c := &cells[i]; s.size >= 8 && s.size <= 16 && c.ext == nil {
+			packed.SetSmall(r, s.offset, &c.inline, s.size)
+		} else if s.size > 0 {
+			copy(packed.Bytes(r, s.offset, s.size), c.bytes())
 		}
 	}
+	if rc.varying != nil {
+		rc.packVarying(packed.Bytes(r, 0, size), cells)
+	}
+	return r
+}
+
+func (rc *recipe) packVarying(data []byte, cells []Cell) {
 	end := rc.shape.size
 	for _, i := range rc.varying {
 		end += binary.PutUvarint(data[end:], uint64(cells[i].n))
 		end += copy(data[end:], cells[i].bytes())
 		binary.LittleEndian.PutUint32(data[rc.slots[i].offset:], uint32(end))
 	}
-	return r
 }

@@ -41,6 +41,15 @@ func (c *Codec[T]) View(v *T) []byte {
 	return memoryOf(v)
 }
 
+// PutSmall encodes v into dst and returns its size, if that is a plain copy
+// that fits, and otherwise returns 0.
+func (c *Codec[T]) PutSmall(dst *[24]byte, v *T) int {
+	if !c.plan.plain {
+		return 0
+	}
+	return putSmall(dst, v)
+}
+
 // Encode encodes values back to back: into small[:n] if they fit, and otherwise
 // into a new slice, large. If they take more than limit bytes, which must be
 // at least len(small), it returns [ErrTooLarge]. Neither small nor values

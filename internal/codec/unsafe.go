@@ -30,5 +30,17 @@ func memory(a address, n int) []byte { return unsafe.Slice((*byte)(a), n) }
 // compiler, which turns a copy into a few moves.
 func memoryOf[T any](v *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v)) }
 
+// putSmall copies a pointer-free value to dst, if it fits, and returns its size
+// or 0. Going through a local spares the call that a copy between pointers needs.
+func putSmall[T any](dst *[24]byte, v *T) int {
+	var words [3]uint64
+	if unsafe.Sizeof(*v) > unsafe.Sizeof(words) {
+		return 0
+	}
+	*(*T)(unsafe.Pointer(&words)) = *v
+	*dst = *(*[24]byte)(unsafe.Pointer(&words))
+	return int(unsafe.Sizeof(*v))
+}
+
 // allocate returns n > 0 zero bytes, aligned for any pointer-free type.
 func allocate(n int) address { return unsafe.Pointer(&make([]uint64, (n+7)/8)[0]) }

@@ -94,6 +94,19 @@ func Words[H any](h *H, n int) []int64 {
 	return unsafe.Slice((*int64)(unsafe.Add(unsafe.Pointer(h), unsafe.Sizeof(*h))), n)
 }
 
+// SetWord sets the i-th of [Words].
+func SetWord[H any](h *H, i int, v int64) {
+	*(*int64)(unsafe.Add(unsafe.Pointer(h), int(unsafe.Sizeof(*h))+8*i)) = v
+}
+
+// SetSmall copies the first n bytes of src, from 8 to 16, to an offset in h's
+// data. Two overlapping moves cost a tenth of a call to copy.
+func SetSmall[H any](h *H, offset int, src *[24]byte, n int) {
+	dst := unsafe.Add(unsafe.Pointer(h), int(unsafe.Sizeof(*h))+offset)
+	*(*[8]byte)(dst) = *(*[8]byte)(unsafe.Pointer(src))
+	*(*[8]byte)(unsafe.Add(dst, n-8)) = *(*[8]byte)(unsafe.Add(unsafe.Pointer(src), n-8))
+}
+
 // A Pointer is like [atomic.Pointer], but can be given its first value without
 // the cost of an atomic store.
 type Pointer[T any] struct{ p unsafe.Pointer }

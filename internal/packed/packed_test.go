@@ -13,6 +13,18 @@ type header struct {
 	hi, lo uint64
 }
 
+func TestSettersTouchOnlyTheirBytes(t *testing.T) {
+	src := [24]byte([]byte("abcdefghijklmnopqrstuvwx"))
+	for n := 8; n <= 16; n++ {
+		h := New[header](32)
+		SetWord(h, 0, -1)
+		SetSmall(h, 9, &src, n)
+		want := bytes.Repeat([]byte{0xff}, 8)
+		want = append(append(append(want, 0), src[:n]...), make([]byte, 23-n)...)
+		require.Equal(t, want, Bytes(h, 0, 32))
+	}
+}
+
 // Under -race, checkptr also fails any access outside the allocation.
 func TestHeaderAndDataSurviveCollection(t *testing.T) {
 	var all []*header

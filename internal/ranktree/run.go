@@ -63,11 +63,11 @@ func (r *run[T]) floor(column int, key, least, next int64, n int) int {
 
 // push appends an entry, for which there must be capacity.
 func (r *run[T]) push(item *T, keys []int64) {
-	n, m := len(r.items), len(r.keys)
-	r.items, r.keys = r.items[:n+1], r.keys[:m+len(keys)]
-	r.items[n] = item
-	for i, k := range keys { // for so few, a loop beats a call to memmove
-		r.keys[m+i] = k
+	r.items = r.items[:len(r.items)+1]
+	r.items[len(r.items)-1] = item
+	for _, k := range keys { // for so few, a loop beats a call to memmove
+		r.keys = r.keys[:len(r.keys)+1]
+		r.keys[len(r.keys)-1] = k
 	}
 }
 

@@ -59,10 +59,16 @@ func (t *Tree[T]) thaw() {
 // Append adds an entry at the end, in O(1) amortised.
 func (t *Tree[T]) Append(item *T, keys []int64) {
 	if len(t.tail.items) == cap(t.tail.items) {
-		t.growTail()
+		t.growAndAppend(item, keys)
+		return
 	}
 	t.tail.push(item, keys)
 	t.len++
+}
+
+func (t *Tree[T]) growAndAppend(item *T, keys []int64) {
+	t.growTail()
+	t.Append(item, keys)
 }
 
 func (t *Tree[T]) growTail() {
