@@ -25,6 +25,9 @@ type delivery struct {
 
 func (d *delivery) report(err error) { d.errs = append(d.errs, err) }
 
+// endWrite leaves no trigger's answer or retention waiting.
+func (d *delivery) endWrite() { d.settling, d.cascade, d.retention = false, cascade{}, 0 }
+
 // maxScratch is the most events that a store keeps room for between writes.
 const maxScratch = 1024
 
@@ -82,7 +85,7 @@ func (s *Store) followUp() (events []StoreEvent) {
 			events = s.retain(s.retentions[d.retention-1])
 		default:
 			s.noteOverTarget()
-			d.settling, d.cascade, d.retention = false, cascade{}, 0
+			d.endWrite()
 			return nil
 		}
 	}

@@ -123,9 +123,15 @@ func (s *Store) append(c Commit) error {
 	if s.refusal != nil {
 		return s.refusal
 	}
-	s.refusal = errJournalAborted // unless Append returns
+	returned := false
+	defer func() {
+		if !returned {
+			s.refusal = errJournalAborted
+			s.delivery.endWrite()
+		}
+	}()
 	err := s.journal.Append(c)
-	if s.refusal = nil; err == nil {
+	if returned = true; err == nil {
 		return nil
 	}
 	err = fmt.Errorf("rowstore: journal, at event %d: %w", c.FirstEventID(), err)
