@@ -40,6 +40,8 @@ type storeMachine struct {
 	source rowSource
 	views  []*auditView // the first sees everything, from the start
 
+	opts       []rowstore.Option
+	journal    *auditJournal // or nil
 	retentions []gcRule
 	triggers   []*auditTrigger
 	watchers   []*auditWatcher
@@ -54,14 +56,18 @@ var checkInvariants = func(*rowstore.Store) error { return nil }
 
 func newStoreMachine(t *rapid.T) *storeMachine {
 	m := &storeMachine{model: naiveStore{used: map[rowstore.RowID]bool{}}}
-	opts := []rowstore.Option{rowstore.WithErrorHandler(func(err error) { m.heard = append(m.heard, err) })}
+	m.opts = []rowstore.Option{rowstore.WithErrorHandler(func(err error) { m.heard = append(m.heard, err) })}
 	for range drawFrom(t, "retentions", 0, 1, 2, 3) {
 		rule := m.source.drawRetention(t)
-		m.retentions, opts = append(m.retentions, rule), append(opts, rowstore.WithRetention(rule.opts))
+		m.retentions, m.opts = append(m.retentions, rule), append(m.opts, rowstore.WithRetention(rule.opts))
 	}
-	var err error
-	m.store, err = rowstore.New(opts...)
-	require.NoError(t, err)
+	if oneIn(t, 3, "journaled") {
+		m.addJournal(t)
+	} else {
+		var err error
+		m.store, err = rowstore.New(m.opts...)
+		require.NoError(t, err)
+	}
 	m.addView(t, rowstore.Query{})
 	return m
 }
@@ -306,6 +312,7 @@ func (m *storeMachine) Check(t *rapid.T) {
 	for _, tr := range m.triggers {
 		tr.check(t)
 	}
+	m.checkReplica(t)
 	checkReads(t, m.store, m.model.modelState, &m.source)
 	require.NoError(t, checkInvariants(m.store))
 }
@@ -313,6 +320,7 @@ func (m *storeMachine) Check(t *rapid.T) {
 // finish empties the store, which must leave nothing behind and disturb no pending read.
 func (m *storeMachine) finish(t *rapid.T) {
 	checkEveryIndex(t, m.store, m.model.rows)
+	m.setFaults(0)
 	for len(m.triggers) > 0 {
 		m.dropTrigger()
 	}

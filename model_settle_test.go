@@ -41,7 +41,10 @@ func (m *storeMachine) settle(written modelCommit) (reports [][]error) {
 	for len(answers) > 0 || retention < len(m.retentions) {
 		if len(answers) == 0 {
 			garbage := m.model.rows.garbage(m.plan(m.retentions[retention]))
-			commit, _ := m.model.apply(diffsOf(rowstore.Deletion, garbage))
+			commit, causes := m.model.apply(diffsOf(rowstore.Deletion, garbage))
+			if len(causes) > 0 {
+				reports = append(reports, causes)
+			}
 			announce(commit)
 			retention++
 			continue

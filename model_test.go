@@ -7,6 +7,7 @@ package rowstore_test
 //	model_settle_test.go      what follows a write: triggers, retention, errors
 //	model_trigger_test.go     random triggers
 //	model_watch_test.go       watchers, and a model of their queues
+//	model_replica_test.go     a journal that sometimes fails, its replica, saving and loading
 //	model_gen_test.go         random rows and queries
 //	model_gc_test.go          random GC options and retentions
 //	model_ops_test.go         the state machine's operations
@@ -218,6 +219,7 @@ type naiveStore struct {
 	modelState
 	used    map[rowstore.RowID]bool
 	commits []modelCommit
+	faults  faultPlan // of the journal, if there is one
 }
 
 // apply makes one commit, or changes nothing and returns every error that a
@@ -254,6 +256,9 @@ func (s *naiveStore) apply(diffs []modelDiff) (modelCommit, []error) {
 	}
 	if len(errs) > 0 || len(done) == 0 {
 		return modelCommit{}, errs
+	}
+	if s.faults.next() {
+		return modelCommit{}, []error{errDiskFull}
 	}
 	next.lastEventID += rowstore.EventID(len(done))
 	commit := modelCommit{done, next}
