@@ -44,8 +44,10 @@ func buntU64(s string, at int) uint64  { return be.Uint64([]byte(s[at : at+8])) 
 func buntF32(s string, at int) float32 { return math.Float32frombits(be.Uint32([]byte(s[at : at+4]))) }
 func buntTime(v string, tl int) int64  { return int64(buntU64(v, 8*tl)) }
 
-func openBuntdb(view viewFunc) engine {
-	db := must(buntdb.Open(":memory:"))
+func openBuntdb(view viewFunc) engine { return buntdbOn(must(buntdb.Open(":memory:")), view) }
+
+// buntdbOn builds the indexes, which buntdb does not save.
+func buntdbOn(db *buntdb.DB, view viewFunc) engine {
 	for tl, name := range buntTimelines {
 		check(db.CreateIndex(name, "*", func(a, b string) bool { // ties fall back to the key
 			if c := strings.Compare(a[buntEntity:], b[buntEntity:]); c != 0 {

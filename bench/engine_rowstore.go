@@ -14,7 +14,10 @@ type rowstore struct {
 }
 
 func openRowstore(view viewFunc, opts ...rs.Option) *rowstore {
-	store := must(rs.New(opts...))
+	return rowstoreOn(must(rs.New(opts...)), view)
+}
+
+func rowstoreOn(store *rs.Store, view viewFunc) *rowstore {
 	must(store.RegisterView(rs.ViewFunc(func(events []rs.StoreEvent) {
 		for i := range events {
 			view(string(events[i].Row.Entity()), events[i].Delta())

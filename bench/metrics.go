@@ -74,4 +74,9 @@ var sections = []section{
 		{name: "latestAt1M", label: "LatestAt, 1 million rows", unit: "ns/op"},
 		{name: "latestAt10M", label: "LatestAt, 10 million rows", unit: "ns/op"},
 	}},
+	{"Synced to disk on every commit", false, []metric{
+		{name: "durableBatch", label: "Durable batches of 1,000", unit: "ns/row", libraryLimit: 1},
+		{name: "reopen", label: "Reopen a million rows, and feed a view", unit: "ms", libraryLimit: 0.333},
+		{name: "durable1", label: "Durable commit of one row (floor: a bare append and fsync)", unit: "µs"},
+	}},
 }

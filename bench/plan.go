@@ -15,6 +15,7 @@ var suites = []struct {
 }{
 	{"regular", regularWorkloads()},
 	{"irregular", slices.Concat(schemaWorkloads(), capWorkloads(), sizeWorkloads(), sharingWorkloads())},
+	{"durable", durableWorkloads()},
 }
 
 // A workload is a set of sides whose figures are compared with one another.
