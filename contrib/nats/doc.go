@@ -1,0 +1,20 @@
+// Package rowstorenats keeps a [rowstore.Store] on NATS JetStream. One [Leader]
+// journals its commits to a stream. Any number of [Replica]s, in any process,
+// follow the stream and feed their own views, under the leader's store id, event
+// ids and generations. Checkpoints in an object store keep the stream short.
+//
+// Consensus, storage and fan-out are JetStream's job. Choosing the leader is the
+// caller's: whoever called [OpenLeader] last leads, and earlier leaders' writes
+// get [ErrFenced].
+//
+// # Traps
+//
+// A commit is only as durable as its stream. By default there is one copy, which
+// the server syncs to disk every two minutes; see [WithStreamReplicas] and
+// docs/replication.md.
+//
+// Every commit waits for a round trip to the server, so write in batches.
+//
+// A replica that trimming overtakes stops with [rowstore.ErrLagged], and its
+// store goes on answering as of its last commit. Watch [Replica.Done].
+package rowstorenats

@@ -1,0 +1,160 @@
+package rowstorenats
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+// A Leader is a writable store whose commits are in a JetStream stream before they
+// are visible or acknowledged. It is safe for concurrent use.
+type Leader struct {
+	remote *remote
+	store  *rowstore.Store
+	life   context.Context // ends with Close
+	cancel context.CancelFunc
+	worker sync.WaitGroup
+	due    chan struct{} // asks for a background checkpoint
+	turn   chan struct{} // held throughout a checkpoint; taken before mu
+
+	mu         sync.Mutex
+	out        publisher
+	event      rowstore.EventID // the last in the stream
+	before     uint64           // the sequence before the last commit's first part
+	logged     int64            // bytes of commits since a checkpoint last began
+	checkpoint checkpoint       // the last announced; written with turn held too
+}
+
+// OpenLeader resumes the named store from its last checkpoint and the commits
+// after it, with the same store id, event ids and generation, and fences any
+// earlier leader. If the name is new, it creates the stream ROWSTORE_<name>, on the
+// subjects rowstore.<name>.*, and the bucket rowstore_<name>. ctx bounds only the
+// opening.
+//
+// A name is 1 to 64 ASCII letters, digits, hyphens and underscores. A bad name or
+// option, or a stream set up so as to lose commits, gets
+// [rowstore.ErrInvalidArgument].
+func OpenLeader(ctx context.Context, js jetstream.JetStream, name string, opts ...Option) (*Leader, error) {
+	remote, err := newRemote(js, name, opts)
+	if err == nil {
+		err = remote.create(ctx)
+	}
+	if err != nil {
+		return nil, named(name, err)
+	}
+	l := &Leader{remote: remote, due: make(chan struct{}, 1), turn: make(chan struct{}, 1)}
+	if err := l.takeOver(ctx); err != nil {
+		return nil, named(name, err)
+	}
+	l.life, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	l.worker.Go(l.checkpointWhenDue)
+	return l, nil
+}
+
+// takeOver loads before it claims, so that the old leader serves meanwhile, and is
+// left alone if loading fails.
+func (l *Leader) takeOver(ctx context.Context) error {
+	founded, err := l.found(ctx)
+	if err != nil {
+		return err
+	}
+	f, err := restore(ctx, l.remote)
+	if err != nil {
+		return err
+	}
+	if !founded || f.seq != l.out.seq {
+		l.out = publisher{remote: l.remote, id: rand.Text()}
+		if err = l.out.claim(ctx, f.replica.Store().ID()); err == nil {
+			err = f.readTo(ctx, l.out.seq)
+		}
+	}
+	if f.stop(); errors.Is(err, rowstore.ErrLagged) {
+		return l.takeOver(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	l.store = f.replica.Store()
+	l.event, l.logged, l.checkpoint = l.store.LastEventID(), f.logged, f.checkpoint
+	return f.replica.Promote(journal{l})
+}
+
+// found tries to make an empty stream's first claim, which fixes the store id.
+func (l *Leader) found(ctx context.Context) (bool, error) {
+	state, err := l.remote.state(ctx)
+	if err != nil || state.LastSeq > 0 {
+		return false, err
+	}
+	l.out = publisher{remote: l.remote, id: rand.Text()}
+	err = l.out.publish(ctx, message{kind: kindClaim, body: []byte(l.remote.freshID)})
+	if errors.Is(err, ErrFenced) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Store returns the store. Each of its commits waits for JetStream, retrying for as
+// long as [WithTimeout] allows. A write that fails shows nothing. Its error wraps
+// [ErrFenced] if a later leader has opened, and [rowstore.ErrOutcomeUnknown] if the
+// commit may be in the stream all the same. After either, open a new leader.
+//
+// A fenced leader learns of it only by writing; until then its reads are stale.
+func (l *Leader) Store() *rowstore.Store { return l.store }
+
+// Close abandons any checkpoint under way, and waits for a commit in flight. Later
+// writes get [rowstore.ErrClosed]. The store stays readable, and the connection open.
+func (l *Leader) Close() error {
+	l.cancel()
+	l.worker.Wait()
+	l.turn <- struct{}{}
+	defer func() { <-l.turn }()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return nil
+}
+
+var errLeaderClosed = fmt.Errorf("the leader is %w", rowstore.ErrClosed)
+
+// journal keeps Append out of Leader's methods.
+type journal struct{ *Leader }
+
+func (j journal) Append(c rowstore.Commit) error { return named(j.remote.name, j.append(c)) }
+
+func (l *Leader) append(c rowstore.Commit) error {
+	data, err := c.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.life.Err() != nil {
+		return errLeaderClosed
+	}
+	size := l.remote.bodyLimit(l.remote.log)
+	if size < headerRoom {
+		return invalid("the server must take messages of %d bytes", 2*headerRoom)
+	}
+	m := message{kind: kindCommit, event: l.event, parts: (len(data) + size - 1) / size}
+	for m.part = 1; m.part <= m.parts; m.part++ {
+		if m.body = data[(m.part-1)*size : min(m.part*size, len(data))]; m.part == m.parts {
+			m.event = c.LastEventID()
+		}
+		if err := l.out.publish(context.Background(), m); err != nil {
+			return err
+		}
+	}
+	l.event, l.before = m.event, l.out.seq-uint64(m.parts)
+	if l.logged += int64(len(data)); l.checkpointIsDue() {
+		select {
+		case l.due <- struct{}{}:
+		default:
+		}
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package rowstorenats
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+// A publisher appends one leader's messages to the stream, each only if the one
+// before is still the last. Only one is ever in flight: were two, the second could
+// find its expected sequence filled by another leader's claim, and be accepted.
+type publisher struct {
+	*remote
+	id     string // random, or the server would take two leaders' messages for duplicates
+	sent   uint64
+	seq    uint64    // of this leader's last message
+	doubt  *nats.Msg // one that may or may not be at seq+1
+	fenced error
+}
+
+func (p *publisher) encode(m message) *nats.Msg {
+	m.leader = p.id
+	p.sent++
+	msg := m.encode(p.prefix())
+	msg.Header.Set(jetstream.MsgIDHeader, p.id+"-"+strconv.FormatUint(p.sent, 10))
+	return msg
+}
+
+// claim fences every earlier leader. It expects no sequence, so that a busy leader
+// cannot starve its replacement.
+func (p *publisher) claim(ctx context.Context, store rowstore.StoreID) error {
+	msg := p.encode(message{kind: kindClaim, body: []byte(store)})
+	ack, err := retry(ctx, p.timeout, func(ctx context.Context) (*jetstream.PubAck, error) { return p.js.PublishMsg(ctx, msg) })
+	if err != nil {
+		return fmt.Errorf("claiming the stream: %w", err)
+	}
+	p.seq = ack.Sequence
+	return nil
+}
+
+// publish stores m at seq+1. If it fails, m is not stored unless the error wraps
+// ErrOutcomeUnknown.
+func (p *publisher) publish(ctx context.Context, m message) error {
+	if p.fenced == nil && p.doubt != nil {
+		if _, err := p.send(ctx, p.doubt); err != nil {
+			return fmt.Errorf("settling an earlier message: %w", err)
+		}
+		p.doubt = nil
+	}
+	if p.fenced != nil {
+		return p.fenced
+	}
+	msg := p.encode(m)
+	msg.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(p.seq, 10))
+	doubtful, err := p.send(ctx, msg)
+	if err != nil && doubtful {
+		p.doubt = msg
+		return fmt.Errorf("%w: %w", err, rowstore.ErrOutcomeUnknown)
+	}
+	return err
+}
+
+// send repeats msg until its fate is known or the time is up. On failure, doubtful
+// tells whether an attempt may have been, or may yet be, stored.
+func (p *publisher) send(ctx context.Context, msg *nats.Msg) (doubtful bool, err error) {
+	want := p.seq + 1
+	p.seq, err = retry(ctx, p.timeout, func(ctx context.Context) (uint64, error) {
+		if p.js.Conn().IsClosed() {
+			return p.seq, nats.ErrConnectionClosed
+		}
+		ack, err := p.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(0))
+		switch {
+		case err == nil && ack.Sequence == want:
+			return want, nil
+		case err == nil, hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant):
+			// What took the sequence may be an earlier attempt whose answer was lost.
+			doubtful = doubtful || err == nil
+			holder, err := p.holder(ctx, want)
+			if err != nil {
+				return p.seq, err
+			}
+			if holder == msg.Header.Get(jetstream.MsgIDHeader) {
+				return want, nil
+			}
+			doubtful = doubtful && holder == ""
+			p.fenced = fmt.Errorf("the stream has gone past message %d: %w", p.seq, ErrFenced)
+			return p.seq, p.fenced
+		case !refused(err):
+			doubtful = true
+		}
+		return p.seq, err
+	})
+	if err != nil {
+		err = fmt.Errorf("publishing message %d: %w", want, err)
+	}
+	return doubtful, err
+}
+
+// holder returns the id of the message at a sequence, or "" if it was trimmed.
+func (p *publisher) holder(ctx context.Context, seq uint64) (string, error) {
+	raw, err := p.log.GetMsg(ctx, seq)
+	if err == nil {
+		if id := raw.Header.Get(jetstream.MsgIDHeader); id != "" {
+			return id, nil
+		}
+		return "a stranger's", nil
+	}
+	if !errors.Is(err, jetstream.ErrMsgNotFound) {
+		return "", err
+	}
+	state, err := p.state(ctx)
+	if err != nil || state.FirstSeq > seq {
+		return "", err
+	}
+	return "", fmt.Errorf("%w: the stream refuses this sequence, and ends at message %d", errNotYet, state.LastSeq)
+}
+
+// refused reports whether err proves that one attempt stored nothing.
+func refused(err error) bool {
+	return errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, nats.ErrNoResponders) ||
+		errors.Is(err, nats.ErrMaxPayload) || errors.Is(err, nats.ErrReconnectBufExceeded) ||
+		hasCode(err, jetstream.JSErrCodeStreamMessageExceedsMaximum, codeAccountFull, codeServerFull) ||
+		hasCode(err, codeStoreFailed) && strings.Contains(err.Error(), "maximum") // a limit, not a failed disk
+}
