@@ -27,7 +27,10 @@ func lockFile(path string) (io.Closer, error) {
 
 type flocked struct{ file *os.File }
 
-// Close unlocks first, since a child between fork and exec shares the descriptor.
-func (l flocked) Close() error {
-	return errors.Join(syscall.Flock(int(l.file.Fd()), syscall.LOCK_UN), l.file.Close())
+func (l flocked) Close() error { return closeLocked(l.file) }
+
+// closeLocked unlocks first, since a mapping, or a child between fork and exec,
+// would keep the lock alive.
+func closeLocked(f *os.File) error {
+	return errors.Join(syscall.Flock(int(f.Fd()), syscall.LOCK_UN), f.Close())
 }

@@ -23,3 +23,5 @@ func lockFile(path string) (io.Closer, error) {
 	}
 	return os.NewFile(uintptr(h), path), nil
 }
+
+func closeLocked(f *os.File) error { return f.Close() }

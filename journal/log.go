@@ -109,9 +109,9 @@ func (l *logFile) append(commits [][]byte) error {
 			return l.fault.do("append", name, func() error { return l.put(tx, commits) })
 		})
 		if err == nil {
-			return l.fault.do("appended", name, func() error { return nil })
+			err = l.fault.do("appended", name, func() error { return nil })
 		}
-		if !refusedWrite(err) || l.holds(id) {
+		if err != nil && (!refusedWrite(err) || l.holds(id)) {
 			return outcomeUnknown(err)
 		}
 		return err
@@ -145,8 +145,8 @@ func (l *logFile) put(tx *bbolt.Tx, commits [][]byte) error {
 }
 
 // refusedWrite tells a failure to write or grow the file from a failure to sync
-// it, after which the system's cache cannot be trusted. bbolt reports the second
-// of these only as text; should that change, the store errs towards stopping.
+// it, after which the system's cache cannot be trusted. bbolt reports a failure to
+// grow only as text; should that change, the store errs towards stopping.
 func refusedWrite(err error) bool {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Op == "write"
@@ -164,21 +164,11 @@ func (l *logFile) holds(id int) bool {
 	return latest >= id
 }
 
+// close gives up a wedged log's mapping for lost, since bbolt's Close might wait
+// forever.
 func (l *logFile) close() error {
 	if l.wedged {
-		return l.abandon()
+		return closeLocked(l.file)
 	}
 	return l.db.Close()
-}
-
-// abandon releases the file without risking a wait for bbolt's locks.
-func (l *logFile) abandon() error {
-	closed := make(chan error, 1)
-	go func() { closed <- l.db.Close() }()
-	select {
-	case err := <-closed:
-		return err
-	case <-time.After(time.Second):
-		return l.file.Close()
-	}
 }

@@ -1,0 +1,138 @@
+package journal
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	if dir := os.Getenv(childDir); dir != "" {
+		fmt.Fprintln(os.Stderr, writeUntilKilled(dir))
+		os.Exit(childFailed)
+	}
+	goleak.VerifyTestMain(m)
+}
+
+var (
+	frame = rowstore.SequenceTimeline("frame")
+	text  = rowstore.NewComponent[string]("text")
+)
+
+// Most tests write one fixed history, so that a store's counters say exactly what
+// it must hold. Each step is a commit that adds rows and removes an older step's.
+const rowsPerStep, liveSteps = 3, 8
+
+func stepRow(step, i int) rowstore.Row {
+	id := rowstore.RowIDFrom(0, uint64(step*rowsPerStep+i+1))
+	value := strings.Repeat(fmt.Sprint(step%10), 1+step%4*600) // some commits take two pieces
+	return rowstore.NewRowWithID(id, rowstore.EntityPath(fmt.Sprint("robot/", i)), rowstore.TimePoint{frame.At(int64(step))}, text.Cell(value))
+}
+
+func stepsIn(s *rowstore.Store) int { return int(s.Generation().Inserts) / rowsPerStep }
+
+func step(s *rowstore.Store) error {
+	var diffs []rowstore.StoreDiff
+	for n, i := stepsIn(s), 0; i < rowsPerStep; i++ {
+		diffs = append(diffs, rowstore.Add(stepRow(n, i)))
+		if n >= liveSteps {
+			diffs = append(diffs, rowstore.Remove(stepRow(n-liveSteps, i)))
+		}
+	}
+	_, err := s.Apply(diffs...)
+	return err
+}
+
+func advance(t *testing.T, s *rowstore.Store, steps int) {
+	t.Helper()
+	for range steps {
+		require.NoError(t, step(s))
+	}
+}
+
+// requireSteps compares s with a store that took the steps in memory.
+func requireSteps(t *testing.T, s *rowstore.Store, steps int) {
+	t.Helper()
+	want, err := rowstore.New()
+	require.NoError(t, err)
+	advance(t, want, steps)
+	requireSame(t, want, s)
+}
+
+func requireSame(t *testing.T, want, got *rowstore.Store) {
+	t.Helper()
+	require.Equal(t, want.LastEventID(), got.LastEventID())
+	require.Equal(t, want.Generation(), got.Generation())
+	all := rowstore.Query{}
+	require.True(t, slices.EqualFunc(slices.Collect(want.Rows(all)), slices.Collect(got.Rows(all)), rowstore.Row.Equal), "the rows differ")
+}
+
+func mustOpen(t *testing.T, dir string, opts ...Option) *DB {
+	t.Helper()
+	db, err := Open(dir, opts...)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func tuned(change func(*config)) Option {
+	return func(c *config) error {
+		change(c)
+		return nil
+	}
+}
+
+func withFaults(f faults) Option { return tuned(func(c *config) { c.fault = f }) }
+
+// eager makes checkpoints frequent.
+var eager = tuned(func(c *config) { c.slack, c.retry = 8<<10, time.Millisecond })
+
+// contents holds a directory's files by name.
+type contents map[string][]byte
+
+// readFiles of an open, idle directory gives what a crash would leave.
+func readFiles(t *testing.T, dir string) contents {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	files := contents{}
+	for _, e := range entries {
+		if e.Name() != lockName {
+			files[e.Name()], err = os.ReadFile(filepath.Join(dir, e.Name()))
+			require.NoError(t, err)
+		}
+	}
+	return files
+}
+
+func (c contents) write(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, data := range c {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
+	}
+	return dir
+}
+
+func (c contents) size() (n int) {
+	for _, data := range c {
+		n += len(data)
+	}
+	return n
+}
+
+func afterCrash(t *testing.T, dir string) *rowstore.Store {
+	t.Helper()
+	return mustOpen(t, readFiles(t, dir).write(t)).Store()
+}

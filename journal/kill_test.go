@@ -1,0 +1,117 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strconv"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// The test binary becomes a writing child if its environment names a directory.
+const (
+	childDir     = "JOURNAL_TEST_DIR"
+	childGrouped = "JOURNAL_TEST_GROUPED"
+	childDiesAt  = "JOURNAL_TEST_DIES_AT" // the number of a file operation
+	childFailed  = 3                      // an exit code
+)
+
+func child(t *testing.T, dir string, env ...string) *exec.Cmd {
+	t.Helper()
+	self, err := os.Executable()
+	require.NoError(t, err)
+	cmd := exec.CommandContext(t.Context(), self)
+	cmd.Env = append(append(os.Environ(), childDir+"="+dir), env...)
+	return cmd
+}
+
+// writeUntilKilled prints the number of steps taken after each one.
+func writeUntilKilled(dir string) error {
+	diesAt, _ := strconv.ParseInt(os.Getenv(childDiesAt), 10, 64)
+	var ops atomic.Int64
+	opts := []Option{eager, withFaults(func(op, _ string) error {
+		if op != "append" && op != "appended" && ops.Add(1) == diesAt {
+			self, _ := os.FindProcess(os.Getpid())
+			_ = self.Kill()
+			select {}
+		}
+		return nil
+	})}
+	if os.Getenv(childGrouped) != "" {
+		opts = append(opts, WithGroupCommit(time.Millisecond), tuned(func(c *config) { c.maxPending = 32 << 10 }))
+	}
+	db, err := Open(dir, opts...)
+	for err == nil {
+		if err = step(db.Store()); err == nil {
+			_, err = fmt.Println(stepsIn(db.Store()))
+		}
+	}
+	return err
+}
+
+// runChild returns the steps that a child acknowledged before it died. If kill is
+// set, that is a random moment after its first.
+func runChild(t *testing.T, cmd *exec.Cmd, kill bool) (acknowledged int) {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	for lines := bufio.NewScanner(out); lines.Scan(); kill = false {
+		acknowledged, err = strconv.Atoi(lines.Text())
+		require.NoError(t, err)
+		if kill {
+			time.AfterFunc(rand.N(30*time.Millisecond), func() { _ = cmd.Process.Kill() })
+		}
+	}
+	require.Error(t, cmd.Wait())
+	require.Empty(t, stderr.String())
+	return acknowledged
+}
+
+// recovered checks that a directory holds whole steps, and returns how many. It
+// opens a copy, so that the next child meets the wreckage itself.
+func recovered(t *testing.T, dir string) int {
+	t.Helper()
+	db := mustOpen(t, readFiles(t, dir).write(t))
+	steps := stepsIn(db.Store())
+	requireSteps(t, db.Store(), steps)
+	require.NoError(t, db.Close())
+	return steps
+}
+
+func TestKillAtRandomLosesNothingAcknowledged(t *testing.T) {
+	dir := t.TempDir()
+	for range 20 {
+		acknowledged := runChild(t, child(t, dir), true)
+		require.Contains(t, []int{acknowledged, acknowledged + 1}, recovered(t, dir))
+	}
+}
+
+func TestKillAtEachStageOfCreationAndCheckpoints(t *testing.T) {
+	for nth := 1; nth <= 46; nth++ { // creation takes 15 operations, the first log 8, and a checkpoint 20
+		dir := t.TempDir()
+		acknowledged := runChild(t, child(t, dir, fmt.Sprint(childDiesAt, "=", nth)), false)
+		require.Contains(t, []int{acknowledged, acknowledged + 1}, recovered(t, dir), "operation %d", nth)
+	}
+}
+
+func TestKillDuringGroupCommitsLeavesWholeCommits(t *testing.T) {
+	const mayLose = 2 * (32<<10/2700 + 2) // the group being written and the one waiting, at a step's mean size
+	dir, before := t.TempDir(), 0
+	for range 15 {
+		acknowledged := runChild(t, child(t, dir, childGrouped+"=1"), true)
+		steps := recovered(t, dir)
+		require.GreaterOrEqual(t, steps, max(before, acknowledged-mayLose))
+		require.LessOrEqual(t, steps, acknowledged+1)
+		before = steps
+	}
+}
