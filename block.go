@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/rowstore-go/rowstore/internal/codec"
 	"github.com/rowstore-go/rowstore/internal/frames"
@@ -25,18 +26,19 @@ type change struct {
 }
 
 type blockWriter struct {
-	out    *frames.Writer
+	out    frames.Writer
 	buf    []byte
-	shapes map[*shape]uint64
-	paths  map[EntityPath]uint64
+	shapes numbering[*shape]
+	paths  numbering[EntityPath]
 }
 
+// Growing its buffers and maps would cost a commit more than encoding it does.
+var blockWriters = sync.Pool{New: func() any { return new(blockWriter) }}
+
 func newBlockWriter(w io.Writer, magic string) *blockWriter {
-	return &blockWriter{
-		out:    frames.NewWriter(w, magic, formatVersion),
-		shapes: map[*shape]uint64{},
-		paths:  map[EntityPath]uint64{},
-	}
+	bw := blockWriters.Get().(*blockWriter)
+	bw.out.Start(w, magic, formatVersion)
+	return bw
 }
 
 func (w *blockWriter) write(c change) error {
@@ -52,24 +54,41 @@ func (w *blockWriter) write(c change) error {
 	return w.flush()
 }
 
-// appendRef appends a key's number, from 1, and reports whether the key is new.
-func appendRef[K comparable](dst []byte, numbers map[K]uint64, key K) ([]byte, bool) {
-	n, known := numbers[key]
-	if !known {
-		n = uint64(len(numbers) + 1)
-		numbers[key] = n
+// A numbering numbers keys, which are not zero, from 1 in order of first use.
+type numbering[K comparable] struct {
+	numbers map[K]uint64
+	last    K // keys often come in runs
+	number  uint64
+}
+
+// appendRef appends a key's number, and reports whether the key is new.
+func (n *numbering[K]) appendRef(dst []byte, key K) (_ []byte, isNew bool) {
+	if key != n.last {
+		n.last, n.number = key, n.numbers[key]
 	}
-	return binary.AppendUvarint(dst, n), !known
+	if isNew = n.number == 0; isNew {
+		if n.numbers == nil {
+			n.numbers = map[K]uint64{}
+		}
+		n.number = uint64(len(n.numbers) + 1)
+		n.numbers[key] = n.number
+	}
+	return binary.AppendUvarint(dst, n.number), isNew
+}
+
+func (n *numbering[K]) reset() {
+	clear(n.numbers)
+	*n = numbering[K]{numbers: n.numbers}
 }
 
 func (w *blockWriter) appendRow(r *record) {
 	l := r.layout()
 	sh := l.shape
-	b, isNew := appendRef(w.buf, w.shapes, sh)
+	b, isNew := w.shapes.appendRef(w.buf, sh)
 	if isNew {
 		b = appendShape(b, sh)
 	}
-	if b, isNew = appendRef(b, w.paths, l.entity); isNew {
+	if b, isNew = w.paths.appendRef(b, l.entity); isNew {
 		b = appendCounted(b, l.entity)
 	}
 	for _, t := range r.times(sh) {
@@ -117,15 +136,19 @@ func (w *blockWriter) flush() error {
 	}
 	block := w.buf
 	w.buf = w.buf[:0]
-	clear(w.shapes)
-	clear(w.paths)
+	w.shapes.reset()
+	w.paths.reset()
 	return w.out.Frame(block)
 }
 
-// close returns the bytes written and the first error.
+// close returns the bytes written and the first error, and gives w up.
 func (w *blockWriter) close() (int64, error) {
 	_ = w.flush() // Close returns its error too
-	return w.out.Close()
+	n, err := w.out.Close()
+	if cap(w.buf) <= 2*blockBytes {
+		blockWriters.Put(w)
+	}
+	return n, err
 }
 
 // A blockReader reads what a blockWriter wrote: a header, and then changes.

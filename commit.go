@@ -26,13 +26,15 @@ func (s *Store) write(size int, stage func(*txn) error) ([]StoreEvent, error) {
 }
 
 // commit is the only way in which a store changes: validate, journal, publish.
-// Stage changes the index row
-// by row while readers are kept out; if it fails, its changes are undone. So
-// each row is judged against the rows before it, and a good write needs one
-// pass. The events are appended to room.
+// Stage changes the index row by row while readers are kept out; if it fails,
+// its changes are undone. So each row is judged against the rows before it, and
+// a good write needs one pass. The events are appended to room.
 func (s *Store) commit(room []StoreEvent, stage func(*txn) error) ([]StoreEvent, error) {
-	tx := s.begin(room)
-	return s.end(stage(tx))
+	events, err := s.end(stage(s.begin(room)))
+	if err != nil {
+		clear(room[:cap(room)]) // room may be the store's
+	}
+	return events, err
 }
 
 func (s *Store) begin(room []StoreEvent) *txn {
@@ -52,7 +54,6 @@ func (s *Store) end(err error) ([]StoreEvent, error) {
 	}
 	if err != nil || len(events) == 0 {
 		s.mu.Unlock()
-		clear(events) // room may be the store's
 		return nil, err
 	}
 	tx.seal(events)
@@ -70,6 +71,9 @@ type txn struct {
 	removed idset.Set      // by earlier commits
 	gone    map[RowID]bool // removed by this one, if it may also add rows
 	events  []StoreEvent   // so far only their diffs
+
+	journaled bool
+	later     int // how many of the last events are not yet in the index; see [txn.putOff]
 }
 
 func (tx *txn) reserve(n int) { tx.events = slices.Grow(tx.events, n) }
@@ -78,6 +82,12 @@ func (tx *txn) add(row Row) error {
 	r := row.record()
 	if err := r.shape().err; err != nil {
 		return err
+	}
+	if tx.journaled {
+		if tx.putOff(r) {
+			return nil
+		}
+		tx.catchUp()
 	}
 	rank := tx.index.rows.Len()
 	if !tx.highest.less(r.id) { // an id above all so far needs no look-up
@@ -142,6 +152,7 @@ func (tx *txn) remove(r *record, rank int) {
 }
 
 func (tx *txn) removeID(id RowID) bool {
+	tx.catchUp()
 	r, rank := byID(&tx.index.rows).find(id)
 	if r != nil {
 		tx.remove(r, rank)
@@ -174,7 +185,9 @@ func (tx *txn) apply(diffs []StoreDiff) error {
 
 // undo takes staged changes back out of the index.
 func (tx *txn) undo(events []StoreEvent) {
-	for _, e := range slices.Backward(events) {
+	staged := events[:len(events)-tx.later]
+	tx.later = 0
+	for _, e := range slices.Backward(staged) {
 		tx.force(e.Row.rec, e.Kind == Deletion)
 	}
 }

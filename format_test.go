@@ -82,7 +82,8 @@ var (
 // seal gives payloads good checksums. Empty ones are left out.
 func (f format) seal(t require.TestingT, version uint32, payloads ...[]byte) []byte {
 	var buf bytes.Buffer
-	w := frames.NewWriter(&buf, f.magic, version)
+	w := new(frames.Writer)
+	w.Start(&buf, f.magic, version)
 	for _, p := range payloads {
 		if len(p) > 0 {
 			require.NoError(t, w.Frame(p))

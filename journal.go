@@ -107,6 +107,26 @@ func (s *Store) record(events []StoreEvent) error {
 	return err
 }
 
+// putOff stages a row without indexing it, if nothing can be wrong with it: its
+// id is the highest yet and its shape is live. That spares record an undo.
+func (tx *txn) putOff(r *record) bool {
+	sh := r.shape()
+	sameShape := tx.later > 0 && tx.events[len(tx.events)-1].Row.rec.shape() == sh
+	if !tx.highest.less(r.id) || !sameShape && !tx.index.schema.has(sh) {
+		return false
+	}
+	tx.highest = r.id
+	tx.later++
+	tx.note(Addition, r)
+	return true
+}
+
+// catchUp indexes the rows that were put off.
+func (tx *txn) catchUp() {
+	tx.redo(tx.events[len(tx.events)-tx.later:])
+	tx.later = 0
+}
+
 func (c *Commit) generationAfter(g Generation) Generation {
 	added := 0
 	for i := range c.changes {

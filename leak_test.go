@@ -82,3 +82,25 @@ func TestByteCountDoesNotDriftAndIsZeroWhenEmpty(t *testing.T) {
 	runGC(t, store, rowstore.GCOptions{Target: rowstore.Everything(), IncludeStatic: true})
 	require.Zero(t, store.Stats())
 }
+
+func TestATriggersRefusedRowsAreLetGo(t *testing.T) {
+	store, _ := reportingStore(t)
+	_, err := store.RegisterTrigger(func(events []rowstore.StoreEvent) []rowstore.StoreDiff {
+		if events[0].EventID == 1 { // leaves the store room for a small commit
+			return []rowstore.StoreDiff{rowstore.Add(staticRow(2, "echo"))}
+		}
+		diffs := []rowstore.StoreDiff{rowstore.Add(staticRow(4, "echo", label.Cell(strings.Repeat("x", 16<<20))))}
+		for _, row := range frameRows("echo", 5, 100) {
+			diffs = append(diffs, rowstore.Add(row))
+		}
+		return append(diffs, diffs[1])
+	}, rowstore.Matching(rowstore.Query{Entity: "car"}))
+	require.NoError(t, err)
+	before := reachableBytes()
+
+	insertRows(t, store, staticRow(1, "car"))
+	insertRows(t, store, staticRow(3, "car"))
+
+	require.Less(t, reachableBytes()-before, int64(6<<20))
+	require.Equal(t, []uint64{1, 2, 3}, liveNumbers(store))
+}

@@ -119,6 +119,7 @@ func (r *Replica) Promote(j Journal) error {
 		return errorf(ErrInvalidArgument, "store %q was already promoted", string(s.ID()))
 	}
 	s.following, s.refusal, s.journal = false, nil, j
+	s.txn.journaled = j != nil
 	s.startRetentions(r.config)
 	return nil
 }

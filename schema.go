@@ -43,6 +43,8 @@ func (s *schema) acquire(sh *shape) (*shape, error) {
 	return known.value, nil
 }
 
+func (s *schema) has(sh *shape) bool { return s.shapes.Get(sh.key).uses > 0 }
+
 func (s *schema) release(sh *shape) {
 	known := s.shapes.Get(sh.key)
 	if known.uses--; known.uses > 0 {

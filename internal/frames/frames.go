@@ -34,11 +34,10 @@ type Writer struct {
 	err     error
 }
 
-// NewWriter starts a stream.
-func NewWriter(w io.Writer, magic string, version uint32) *Writer {
-	fw := &Writer{w: w}
-	fw.add(binary.LittleEndian.AppendUint32([]byte(magic), version))
-	return fw
+// Start begins a stream. It keeps the buffer of any earlier one.
+func (w *Writer) Start(to io.Writer, magic string, version uint32) {
+	*w = Writer{w: to, pending: w.pending[:0]}
+	w.add(binary.LittleEndian.AppendUint32([]byte(magic), version))
 }
 
 func (w *Writer) add(b []byte) {
@@ -67,6 +66,7 @@ func (w *Writer) Frame(payload []byte) error {
 // Close ends the stream, and returns the bytes written and the first error.
 func (w *Writer) Close() (int64, error) {
 	err := w.Frame(nil)
+	w.w = nil
 	return w.written, err
 }
 

@@ -21,7 +21,8 @@ const magic = "test"
 
 func write(t *testing.T, payloads ...string) []byte {
 	var buf bytes.Buffer
-	w := NewWriter(&buf, magic, 7)
+	w := new(Writer)
+	w.Start(&buf, magic, 7)
 	for _, p := range payloads {
 		require.NoError(t, w.Frame([]byte(p)))
 	}
@@ -109,7 +110,8 @@ type shortWriter struct{}
 func (shortWriter) Write([]byte) (int, error) { return 1, nil }
 
 func TestNothingIsWrittenAfterAShortWrite(t *testing.T) {
-	w := NewWriter(shortWriter{}, magic, 1)
+	w := new(Writer)
+	w.Start(shortWriter{}, magic, 1)
 	require.ErrorIs(t, w.Frame([]byte("one")), io.ErrShortWrite)
 	require.ErrorIs(t, w.Frame([]byte("two")), io.ErrShortWrite)
 	n, err := w.Close()
