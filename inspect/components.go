@@ -1,0 +1,86 @@
+package inspect
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+type componentsJSON struct {
+	Components []json.RawMessage `json:"components"`
+	Next       string            `json:"next"`
+}
+
+type componentJSON struct {
+	Name    nameJSON   `json:"name"`
+	Type    string     `json:"type"`
+	Numeric bool       `json:"numeric"`
+	Fields  []nameJSON `json:"fields"`
+	Value   *cellJSON  `json:"value"`
+	RowID   string     `json:"rowId"`
+	Time    string     `json:"time"`
+	Static  bool       `json:"static"`
+}
+
+func (in *Inspector) components(p *params) any {
+	snap := in.store.Snapshot()
+	entity, after := p.entity(), rowstore.ComponentName(p.key("after"))
+	at := p.timeline(snap).At(p.time("at", math.MaxInt64))
+	var (
+		out        componentsJSON
+		components list
+	)
+	names := snap.Components(entity)
+	for i, name := range names {
+		if name <= after {
+			continue
+		}
+		if components.full(maxComponents, maxListBytes) {
+			out.Next = keyOf(names[i-1])
+			break
+		}
+		components.add(componentAt(snap, entity, name, at))
+	}
+	out.Components = components.array()
+	return out
+}
+
+func componentAt(snap *rowstore.Snapshot, entity rowstore.EntityPath, name rowstore.ComponentName, at rowstore.Stamp) componentJSON {
+	out := componentJSON{Name: nameOf(name)}
+	var t rowstore.DataType
+	if row, ok := snap.LatestAt(entity, name, at); ok {
+		cell, _ := row.Cell(name)
+		t = cell.Type()
+		out.Value, out.RowID, out.Static = cellOf(row, cell), row.ID().String(), row.IsStatic()
+		if since, ok := row.Time(at.Timeline); ok {
+			out.Time = strconv.FormatInt(since, 10)
+		}
+	} else {
+		t = findType(snap, entity, name, at.Timeline)
+	}
+	out.Type, out.Numeric, out.Fields = textOf(t.String()), numeric(t), appendNumericFields([]nameJSON{}, "", t)
+	return out
+}
+
+// findType looks in a few of the entity's rows for the type of a component that
+// has no value at the cursor. It is the zero DataType if none of them has one.
+func findType(snap *rowstore.Snapshot, entity rowstore.EntityPath, name rowstore.ComponentName, tl rowstore.Timeline) rowstore.DataType {
+	const few = 64
+	for _, q := range []rowstore.Query{
+		{Entity: entity, Component: name, During: tl.All()},
+		{Entity: entity, Descending: true},
+	} {
+		seen := 0
+		for row := range snap.Rows(q) {
+			if cell, _ := row.Cell(name); cell.Len() > 0 {
+				return cell.Type()
+			}
+			if seen++; seen == few {
+				break
+			}
+		}
+	}
+	return rowstore.DataType{}
+}

@@ -1,0 +1,20 @@
+// Package inspect shows the inside of a running [rowstore.Store] in a browser:
+// its entities, values at any time, plots, rows and a live tail. It needs none
+// of the Go types that were written to the store.
+//
+//	ins, err := inspect.New(store)
+//	if err != nil {
+//		return err
+//	}
+//	defer ins.Close()
+//	mux.Handle("/debug/store/", requireAdmin(http.StripPrefix("/debug/store", ins)))
+//
+// # Traps
+//
+//   - An [Inspector] has no authentication: whoever reaches it can read every
+//     row. Mount it behind your own.
+//   - It keeps two views, which every write pays to update, and whose memory is
+//     outside the store's cap.
+//   - [http.Server.Shutdown] waits for live tails, so call [Inspector.Close] first.
+//   - The routes under api/ are the page's own, and not a stable API.
+package inspect

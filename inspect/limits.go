@@ -1,0 +1,33 @@
+package inspect
+
+import "time"
+
+// What keeps a response and the work behind it bounded. docs/inspect.md lists these.
+const (
+	maxChildren   = 500
+	maxRows       = 200
+	maxComponents = 200
+	maxTimelines  = 256
+	maxBuckets    = 1000
+	maxPoints     = 2000
+	maxFields     = 32
+	maxRowParts   = 64 // of a row's cells, and of its times
+
+	maxListBytes    = 256 << 10
+	maxRowPartBytes = 16 << 10
+	maxTextBytes    = 1 << 10
+
+	maxDecodedRowBytes = 256 << 10
+	maxDecodedScalars  = 4096 // in a cell of a row larger than that
+
+	maxMergedNodes = 2000
+	maxScannedRows = 50_000
+
+	maxTails         = 16
+	maxTailLagBytes  = 1 << 20
+	maxTailEvents    = 100
+	maxTailAge       = time.Hour
+	tailWriteTimeout = 10 * time.Second
+	tailCloseTimeout = time.Second
+	tailHeartbeat    = 15 * time.Second
+)
