@@ -1,0 +1,60 @@
+// Builds elements. Strings only ever become text nodes, never markup.
+
+export const byId = (id) => document.getElementById(id);
+
+export function el(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+export function svg(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+// setText leaves equal text alone, so that a live region does not repeat itself.
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+// showNote puts a message in place of a panel's body, or shows the body if there is none.
+export function showNote(panel, text = "", failed = false) {
+  setText(`${panel}-note`, text);
+  byId(`${panel}-note`).classList.toggle("failed", failed);
+  byId(`${panel}-body`).hidden = text !== "";
+}
+
+// setEnabled avoids the disabled attribute, which would throw away the keyboard's focus.
+export function setEnabled(id, enabled) {
+  byId(id).setAttribute("aria-disabled", String(!enabled));
+}
+
+export function onPress(id, action) {
+  byId(id).addEventListener("click", () => {
+    if (byId(id).getAttribute("aria-disabled") !== "true") action();
+  });
+}
+
+// setOptions takes [value, label] pairs. Rebuilding an unchanged list would close it under the user.
+export function setOptions(id, options, selected) {
+  const select = byId(id);
+  const current = [...select.options].map((o) => [o.value, o.textContent]);
+  if (JSON.stringify(current) !== JSON.stringify(options)) {
+    select.replaceChildren(...options.map(([value, label]) => new Option(label, value)));
+  }
+  if (select.value !== selected) select.value = selected;
+}
+
+const drawn = new WeakMap();
+
+// fill rebuilds a node only if its data changed, which keeps focus and selected text through a refresh.
+export function fill(node, data, build) {
+  const key = JSON.stringify(data);
+  if (drawn.get(node) === key) return;
+  drawn.set(node, key);
+  node.replaceChildren(...build());
+}

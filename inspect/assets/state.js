@@ -1,0 +1,55 @@
+// What the page shows, kept in the URL's fragment. An empty string is each key's default.
+
+const keys = ["entity", "timeline", "time", "plot", "field", "order", "own", "after", "before", "oldest", "paused", "frozen"];
+const listeners = [];
+let pendingWrite = 0;
+
+function read() {
+  const params = new URLSearchParams(location.hash.slice(1));
+  return Object.fromEntries(keys.map((key) => [key, params.get(key) ?? ""]));
+}
+
+export const state = read();
+
+// firstPage is the change that takes the rows back to their default page.
+export const firstPage = { after: "", before: "", oldest: "" };
+
+export function href(changes = {}) {
+  const entries = Object.entries({ ...state, ...changes }).filter(([, value]) => value !== "");
+  return `#${new URLSearchParams(entries)}`;
+}
+
+// subscribe calls listener whenever one of the watched keys changes.
+export function subscribe(watched, listener) {
+  listeners.push({ watched, listener });
+}
+
+function apply(changes) {
+  const changed = keys.filter((key) => key in changes && changes[key] !== state[key]);
+  Object.assign(state, changes);
+  for (const { watched, listener } of listeners) {
+    if (watched.some((key) => changed.includes(key))) listener();
+  }
+}
+
+function write() {
+  clearTimeout(pendingWrite);
+  pendingWrite = 0;
+  history.replaceState(null, "", href());
+}
+
+// navigate makes a change that the Back button undoes.
+export function navigate(changes) {
+  if (pendingWrite) write();
+  if (href(changes) !== href()) history.pushState(null, "", href(changes));
+  apply(changes);
+}
+
+// adjust makes a change without a history entry. Browsers limit how often the
+// URL may be rewritten, and a drag would pass that limit.
+export function adjust(changes) {
+  apply(changes);
+  pendingWrite ||= setTimeout(write, 350);
+}
+
+addEventListener("popstate", () => apply(read()));

@@ -1,0 +1,46 @@
+// The store's totals, and its timelines.
+
+import { get } from "./api.js";
+import { byId, setOptions, setText } from "./dom.js";
+import { formatBytes, formatCount } from "./format.js";
+import { firstPage, navigate, state, subscribe } from "./state.js";
+
+let summary = null;
+let fallback = "";
+
+export const storeIsEmpty = () => summary?.rows === 0;
+
+// timeline returns the chosen timeline, or null if no row is on it.
+export function timeline() {
+  const found = summary?.timelines.find((t) => t.name.key === (state.timeline || fallback) && t.rows > 0);
+  return found ? { ...found.name, kind: found.kind, min: BigInt(found.min), max: BigInt(found.max) } : null;
+}
+
+function drawTimelines() {
+  const chosen = state.timeline || fallback;
+  const options = (summary?.timelines ?? []).map((t) => [t.name.key, t.name.text]);
+  if (!options.some(([key]) => key === chosen)) options.push([chosen, chosen || "none"]);
+  setOptions("timeline", options, chosen);
+}
+
+// loadSummary reports whether the store has changed since the last call.
+export async function loadSummary() {
+  const previous = summary;
+  summary = await get("summary");
+  const live = summary.timelines.filter((t) => t.rows > 0);
+  if (!live.some((t) => t.name.key === fallback)) {
+    fallback = live.sort((a, b) => b.rows - a.rows)[0]?.name.key ?? "";
+  }
+  const { inserts, removals } = summary.generation;
+  setText("stat-rows", formatCount(summary.rows));
+  setText("stat-entities", formatCount(summary.entities));
+  setText("stat-bytes", formatBytes(summary.bytes) + (summary.overTarget ? " (over target)" : ""));
+  byId("stat-bytes").title = `${formatCount(summary.bytes)} bytes`;
+  setText("stat-generation", `+${formatCount(inserts)} −${formatCount(removals)}`);
+  byId("stat-generation").title = `inserts: ${inserts}, removals: ${removals}`;
+  drawTimelines();
+  return summary.store !== previous?.store || summary.lastEvent !== previous.lastEvent;
+}
+
+byId("timeline").addEventListener("change", (event) => navigate({ timeline: event.target.value, time: "", ...firstPage }));
+subscribe(["timeline"], drawTimelines);
