@@ -2,11 +2,16 @@
 // of its history, and prints the whole world as of an earlier frame.
 //
 //	go run ./examples/rewind
+//
+// With -save FILE it also saves the store, for cmd/rowstore to open.
 package main
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"log"
+	"os"
 	"strings"
 	"time"
 
@@ -27,9 +32,12 @@ var (
 	x     = rowstore.NewComponent[int]("x")
 
 	keepWindow = rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepLast(frame, window)})
+
+	saveTo = flag.String("save", "", "also save the store to this `file`")
 )
 
 func main() {
+	flag.Parse()
 	store := must(rowstore.New(keepWindow))
 	tree, shots := views.NewEntityTree(), views.NewTimeHistogram()
 	must(store.RegisterView(tree))
@@ -53,6 +61,22 @@ func main() {
 	printWorld(store, "now, at frame 99", frame.At(lastFrame))
 	printWorld(store, "at frame 70", frame.At(70))
 	printWorld(store, "at 1.25s on the clock, between frames 62 and 63", clock.At(int64(1250*time.Millisecond)))
+
+	if *saveTo != "" {
+		if err := save(store, *saveTo); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println("\nSaved the store to", *saveTo)
+	}
+}
+
+func save(store *rowstore.Store, file string) error {
+	f, err := os.Create(file)
+	if err != nil {
+		return err
+	}
+	_, err = store.Snapshot().WriteTo(f)
+	return errors.Join(err, f.Close())
 }
 
 // step returns the rows of one frame. Only what changes is logged.

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"maps"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -68,4 +71,14 @@ func TestEveryFrameInTheWindowRewindsAsIfNothingWereDropped(t *testing.T) {
 		require.Equal(t, want, maps.Collect(x.AllAt(windowed, "world", frame.At(f))), "frame %d", f)
 		require.Equal(t, want, maps.Collect(x.AllAt(windowed, "world", clock.At(f*int64(frameTime)))), "frame %d by the clock", f)
 	}
+}
+
+func TestSaveWritesAFileThatLoads(t *testing.T) {
+	*saveTo = filepath.Join(t.TempDir(), "world.rowstore")
+	defer func() { *saveTo = "" }()
+	main()
+	loaded, err := rowstore.Load(bytes.NewReader(must(os.ReadFile(*saveTo))))
+	require.NoError(t, err)
+	require.Equal(t, 79, loaded.Len())
+	require.Error(t, save(loaded, t.TempDir()))
 }

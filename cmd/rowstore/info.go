@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+const maxListedEntities = 50
+
+func info(*flag.FlagSet) action {
+	return func(_ context.Context, file string, stdout, _ io.Writer) error {
+		store, err := load(file)
+		if err != nil {
+			return err
+		}
+		var text strings.Builder
+		w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+		printTotals(w, store)
+		printTimelines(w, store)
+		printEntities(w, store)
+		if err := w.Flush(); err != nil {
+			return err
+		}
+		return write(stdout, text.String())
+	}
+}
+
+func printTotals(w io.Writer, store *rowstore.Store) {
+	stats, added := store.Stats(), store.Generation().Inserts
+	fmt.Fprintf(w, "store\t%s\n", printable(string(store.ID())))
+	fmt.Fprintf(w, "rows\t%d (%d added, %d removed)\n", stats.Rows, added, uint64(store.LastEventID())-added)
+	fmt.Fprintf(w, "entities\t%d\n", stats.Entities)
+	fmt.Fprintf(w, "memory\t%d bytes\n", stats.Bytes)
+}
+
+func printTimelines(w io.Writer, store *rowstore.Store) {
+	for i, tl := range store.Timelines() {
+		if i == 0 {
+			fmt.Fprint(w, "\nTIMELINE\tKIND\tROWS\tFROM\tTO\n")
+		}
+		fmt.Fprintf(w, "%s\t%s\t%d\t%s\t%s\n", printable(tl.Name()), tl.Kind(), store.Count(rowstore.Query{During: tl.All()}),
+			firstTime(store, rowstore.Query{During: tl.All()}),
+			firstTime(store, rowstore.Query{During: tl.All(), Descending: true}))
+	}
+}
+
+func firstTime(store *rowstore.Store, q rowstore.Query) string {
+	for row := range store.Rows(q) {
+		t, _ := row.Time(q.During.Timeline)
+		return formatTime(q.During.Timeline, t)
+	}
+	return ""
+}
+
+func printEntities(w io.Writer, store *rowstore.Store) {
+	entities := store.Entities()
+	for i, entity := range entities {
+		switch i {
+		case 0:
+			fmt.Fprint(w, "\nENTITY\tROWS\tCOMPONENTS\n")
+		case maxListedEntities:
+			fmt.Fprintf(w, "and %d more\n", len(entities)-i)
+			return
+		}
+		var names []string
+		for _, name := range store.Components(entity) {
+			names = append(names, printable(string(name)))
+		}
+		fmt.Fprintf(w, "%s\t%d\t%s\n", printable(string(entity)), store.Count(rowstore.Query{Entity: entity}), strings.Join(names, ", "))
+	}
+}

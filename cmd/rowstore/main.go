@@ -1,0 +1,102 @@
+// Rowstore looks inside a saved store, which is a file that Snapshot.WriteTo
+// wrote. It never changes the file, and needs none of the Go types in it.
+//
+//	rowstore info FILE     print a summary
+//	rowstore dump FILE     print rows as JSON Lines
+//	rowstore serve FILE    serve the web inspector until interrupted
+//
+// Flags go before or after FILE; "rowstore COMMAND -h" lists them. The exit
+// status is 0 for success, 2 for a mistake in the command line, and 1 for any
+// other failure.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+)
+
+const usage = `Usage:
+  rowstore info FILE     print a summary
+  rowstore dump FILE     print rows as JSON Lines
+  rowstore serve FILE    serve the web inspector until interrupted
+
+FILE is a saved store, as Snapshot.WriteTo writes.
+"rowstore COMMAND -h" lists a command's flags, which go before or after FILE.
+`
+
+// A command defines its flags, and returns what to run once they are parsed.
+type command func(*flag.FlagSet) action
+
+type action func(ctx context.Context, file string, stdout, stderr io.Writer) error
+
+var commands = map[string]command{"info": info, "dump": dump, "serve": serve}
+
+// A usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// run returns the exit status.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	if len(args) == 0 {
+		fmt.Fprint(stderr, usage)
+		return 2
+	}
+	err := dispatch(ctx, args[0], args[1:], stdout, stderr)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(stderr, "rowstore:", printable(err.Error()))
+	if errors.As(err, new(usageError)) {
+		return 2
+	}
+	return 1
+}
+
+func dispatch(ctx context.Context, name string, args []string, stdout, stderr io.Writer) error {
+	switch name {
+	case "help", "-h", "-help", "--help":
+		return write(stdout, usage)
+	}
+	define, ok := commands[name]
+	if !ok {
+		return usagef("unknown command %q; use info, dump or serve", name)
+	}
+	flags := flag.NewFlagSet(name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	act := define(flags)
+	files, err := parse(flags, args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		var help strings.Builder
+		flags.SetOutput(&help)
+		flags.PrintDefaults()
+		return write(stdout, "Usage: rowstore "+name+" FILE\n"+help.String())
+	case err != nil:
+		return usagef("%w; see rowstore %s -h", err, name)
+	case len(files) != 1:
+		return usagef("%s needs one FILE, and got %d", name, len(files))
+	}
+	return act(ctx, files[0], stdout, stderr)
+}
+
+// parse returns the arguments that are not flags, wherever they stand.
+func parse(flags *flag.FlagSet, args []string) (rest []string, err error) {
+	for {
+		if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
+			return rest, err
+		}
+		rest, args = append(rest, flags.Arg(0)), flags.Args()[1:]
+	}
+}
