@@ -1,19 +1,23 @@
 // Flightrecorder samples its own runtime metrics into a store while it works,
-// holds the store under a byte cap, and prints what is left at the end.
+// holds the store under a byte cap, and prints what is left at the end. With
+// -http it records until interrupted, and serves the web inspector meanwhile.
 //
-//	go run ./examples/flightrecorder [-for 2s]
+//	go run ./examples/flightrecorder [-for 2s | -http 127.0.0.1:8080]
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"io"
 	"log"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/rowstore-go/rowstore"
@@ -33,8 +37,17 @@ var (
 func main() {
 	log.SetFlags(0)
 	length := flag.Duration("for", 2*time.Second, "how long to record")
+	addr := flag.String("http", "", "record until interrupted, and serve the inspector, unauthenticated, at this `address`")
 	flag.Parse()
-	if err := run(os.Stdout, *length); err != nil {
+	var err error
+	if *addr == "" {
+		err = run(os.Stdout, *length)
+	} else {
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+		err = serve(ctx, os.Stdout, *addr)
+		stop()
+	}
+	if err != nil {
 		log.Fatal("flightrecorder: ", err)
 	}
 }
@@ -43,7 +56,7 @@ func run(out io.Writer, length time.Duration) error {
 	if length <= 0 {
 		return fmt.Errorf("-for must be positive, not %v", length)
 	}
-	store, err := newStore()
+	store, err := newStore(maxBytes)
 	if err != nil {
 		return err
 	}
@@ -51,7 +64,7 @@ func run(out io.Writer, length time.Duration) error {
 	if _, err := store.RegisterView(view); err != nil {
 		return err
 	}
-	if err := record(store, length); err != nil {
+	if err := record(context.Background(), store, length); err != nil {
 		return err
 	}
 	_, err = io.WriteString(out, report(store, view, length))
@@ -59,13 +72,13 @@ func run(out io.Writer, length time.Duration) error {
 }
 
 // newStore returns a store that drops its oldest rows to stay under the cap.
-func newStore() (*rowstore.Store, error) {
-	return rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepBytes(maxBytes)}))
+func newStore(capBytes int64) (*rowstore.Store, error) {
+	return rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepBytes(capBytes)}))
 }
 
 // record writes one row for each metric at every interval. A metric's name is
 // already a path, so it serves as the entity.
-func record(store *rowstore.Store, length time.Duration) error {
+func record(ctx context.Context, store *rowstore.Store, length time.Duration) error {
 	samples := []metrics.Sample{
 		{Name: heap},
 		{Name: "/gc/cycles/total:gc-cycles"},
@@ -73,7 +86,7 @@ func record(store *rowstore.Store, length time.Duration) error {
 		{Name: "/sched/goroutines:goroutines"},
 	}
 	start := time.Now()
-	for now := time.Duration(0); now < length; now = time.Since(start) {
+	for now := time.Duration(0); now < length && ctx.Err() == nil; now = time.Since(start) {
 		runtime.KeepAlive(make([]byte, 96<<10)) // the work: garbage too large for the stack
 
 		metrics.Read(samples)

@@ -32,12 +32,12 @@ func TestOutput(t *testing.T) {
 
 func TestViewEqualsARecountAfterGC(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store, err := newStore()
+		store, err := newStore(maxBytes)
 		require.NoError(t, err)
 		view := &summary{series: map[rowstore.EntityPath]series{}}
 		_, err = store.RegisterView(view)
 		require.NoError(t, err)
-		require.NoError(t, record(store, 2*time.Second))
+		require.NoError(t, record(t.Context(), store, 2*time.Second))
 
 		want := map[rowstore.EntityPath]series{}
 		for row := range store.Rows(rowstore.Query{}) {

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/rowstore-go/rowstore/inspect"
+)
+
+// servedBytes keeps enough of the past to look around in.
+const servedBytes = 16 << 20
+
+// serve records, and serves the inspector at addr, until ctx ends.
+func serve(ctx context.Context, out io.Writer, addr string) error {
+	store, err := newStore(servedBytes)
+	if err != nil {
+		return err
+	}
+	ins, err := inspect.New(store)
+	if err != nil {
+		return err
+	}
+	defer ins.Close()
+	listener, err := net.Listen("tcp", addr)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Recording until interrupted. Inspect at http://%s/\n", listener.Addr())
+
+	ctx, stop := context.WithCancel(ctx)
+	server := &http.Server{Handler: ins, ReadHeaderTimeout: 10 * time.Second}
+	served := make(chan error)
+	go func() {
+		err := server.Serve(listener)
+		stop()
+		served <- err
+	}()
+	err = errors.Join(record(ctx, store, math.MaxInt64), server.Close())
+	if serveErr := <-served; !errors.Is(serveErr, http.ErrServerClosed) {
+		return errors.Join(err, serveErr)
+	}
+	return err
+}
