@@ -3,7 +3,6 @@ package rowstore_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -88,12 +87,4 @@ func storeWith(tb testing.TB, opts ...rowstore.Option) *rowstore.Store {
 	store, err := rowstore.New(opts...)
 	require.NoError(tb, err)
 	return store
-}
-
-func heapInUse() int64 {
-	runtime.GC()
-	runtime.GC() // the second empties pools
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
 }

@@ -8,15 +8,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/alloctest"
 )
 
 // estimateOverHeap returns Stats().Bytes as a share of the heap that is freed
 // when the store is dropped.
 func estimateOverHeap(build func() *rowstore.Store) float64 {
 	store := build()
-	estimate, with := store.Stats().Bytes, heapInUse()
+	estimate, with := store.Stats().Bytes, alloctest.Heap()
 	runtime.KeepAlive(store)
-	return float64(estimate) / float64(with-heapInUse())
+	return float64(estimate) / float64(with-alloctest.Heap())
 }
 
 func TestBytesIsWithinAQuarterOfTheHeap(t *testing.T) {
@@ -70,7 +71,7 @@ func BenchmarkSoak(b *testing.B) {
 						path := rowstore.EntityPath(fmt.Sprintf("request/%d", made/perEntity))
 						return rowstore.NewRow(path, rowstore.TimePoint{feedFrame.At(int64(made))}, feedValue.Cell(1))
 					})
-					peak[2*sample/samples] = max(peak[2*sample/samples], heapInUse())
+					peak[2*sample/samples] = max(peak[2*sample/samples], alloctest.Heap())
 				}
 				b.ReportMetric(float64(peak[0])/(1<<20), "MiB-first-half")
 				b.ReportMetric(float64(peak[1])/(1<<20), "MiB-second-half")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/alloctest"
 	"github.com/rowstore-go/rowstore/views"
 )
 
@@ -86,7 +87,7 @@ func BenchmarkInsertWithViews(b *testing.B) {
 // each event, given one at a time.
 func countsBenchFill(b *testing.B, events []rowstore.StoreEvent, fresh func() rowstore.StoreView) {
 	var view rowstore.StoreView
-	before := countsHeap()
+	before := alloctest.Heap()
 	for b.Loop() {
 		view = fresh()
 		for i := range events {
@@ -95,7 +96,7 @@ func countsBenchFill(b *testing.B, events []rowstore.StoreEvent, fresh func() ro
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(events)), "ns/event")
-	b.ReportMetric(float64(countsHeap()-before)/float64(len(events)), "B/row")
+	b.ReportMetric(float64(alloctest.Heap()-before)/float64(len(events)), "B/row")
 	runtime.KeepAlive(view)
 	runtime.KeepAlive(events)
 }

@@ -3,7 +3,6 @@ package views_test
 import (
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -106,12 +105,4 @@ func countsChurn(t *testing.T, rng *rand.Rand, view rowstore.StoreView, check fu
 		require.NoError(t, err)
 	}
 	check(nil)
-}
-
-func countsHeap() int64 {
-	runtime.GC()
-	runtime.GC() // the second empties pools
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
 }

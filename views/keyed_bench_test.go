@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/alloctest"
 	"github.com/rowstore-go/rowstore/views"
 )
 
@@ -17,7 +18,7 @@ func benchmarkKeyedMemory(b *testing.B, newView func(key func(rowstore.Row) int)
 	for _, keys := range []uint64{100, rows} {
 		b.Run(fmt.Sprint("keys=", keys), func(b *testing.B) {
 			var view rowstore.StoreView
-			before := keyedHeap()
+			before := alloctest.Heap()
 			for b.Loop() {
 				view = newView(func(row rowstore.Row) int {
 					_, id := row.ID().Parts()
@@ -27,7 +28,7 @@ func benchmarkKeyedMemory(b *testing.B, newView func(key func(rowstore.Row) int)
 					view.OnEvents(events[i : i+1])
 				}
 			}
-			b.ReportMetric(float64(keyedHeap()-before)/rows, "B/row")
+			b.ReportMetric(float64(alloctest.Heap()-before)/rows, "B/row")
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/rows, "ns/row")
 			runtime.KeepAlive(view)
 		})

@@ -3,7 +3,6 @@ package views_test
 import (
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/alloctest"
 	"github.com/rowstore-go/rowstore/views"
 )
 
@@ -113,14 +113,6 @@ func keyedEvents(kind rowstore.DiffKind, n int) []rowstore.StoreEvent {
 	return events
 }
 
-func keyedHeap() int64 {
-	runtime.GC()
-	runtime.GC() // the second empties pools
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
-}
-
 func TestNilKeyFunctionIsRefusedAtOnce(t *testing.T) {
 	require.PanicsWithError(t, "views: NewIndex: nil function: invalid argument", func() { views.NewIndex[int](nil) })
 	require.PanicsWithError(t, "views: NewAggregate: nil function: invalid argument", func() { views.NewAggregate[int](nil) })
@@ -177,11 +169,11 @@ func TestKeyedViewsGiveMemoryBackThoughTheFunctionIsImpure(t *testing.T) {
 			}
 			return float64(calls)
 		})
-		before := keyedHeap()
+		before := alloctest.Heap()
 		v.OnEvents(keyedEvents(rowstore.Addition, rows))
 		require.Equal(t, rows/2, v.len())
 		v.OnEvents(keyedEvents(rowstore.Deletion, rows)[1:])
-		require.Less(t, keyedHeap()-before, int64(slack))
+		require.Less(t, alloctest.Heap()-before, int64(slack))
 		require.Equal(t, 1, v.len())
 		v.OnEvents(keyedEvents(rowstore.Deletion, 1))
 		require.Zero(t, v.len())

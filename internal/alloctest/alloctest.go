@@ -17,3 +17,12 @@ func Bytes(f func()) int {
 // One byte can describe a whole node of a type, and the fixed part covers error
 // messages, growing caches and the fuzzing engine's own goroutines.
 func Allowance(n int) int { return 128<<10 + 512*n }
+
+// Heap returns the bytes that are still reachable.
+func Heap() int64 {
+	runtime.GC()
+	runtime.GC() // the second empties pools
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	return int64(m.HeapAlloc)
+}
