@@ -1,23 +1,24 @@
 // Package writelock is a mutex whose holder runs callbacks, and that fails
 // rather than deadlocks when a callback asks for a lock that waits on it.
 //
-// Recording the holder's goroutine would cost more than a write, so nothing is
-// looked at until the lock is found taken. Then a caller whose own stack holds
-// a [Lock.Call] is inside some lock's callback, and waits only while this lock
-// makes progress. Any other caller just waits.
+// A caller that finds the lock taken, and whose own stack holds a [Lock.Call], is
+// inside some lock's callback. It waits only while this lock makes progress. Any
+// other caller just waits.
 package writelock
 
 import (
-	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/rowstore-go/rowstore/internal/callstack"
 )
 
 const (
-	patience = time.Second // how long a callback waits on one other callback
-	poll     = 2 * time.Millisecond
+	// Patience is how long a callback waits on one other callback.
+	Patience = time.Second
+	// Poll is how often it looks meanwhile.
+	Poll = 2 * time.Millisecond
 )
 
 // A Lock must be made by [New].
@@ -43,19 +44,19 @@ func (l *Lock) Acquire() bool {
 }
 
 func (l *Lock) wait() bool {
-	if !inCallback() {
+	if calls.Depth() == 0 {
 		l.mu.Lock()
 		return true
 	}
 	l.guests.Add(1)
 	defer l.guests.Add(-1)
-	tick := time.NewTicker(poll)
+	tick := time.NewTicker(Poll)
 	defer tick.Stop()
 	seen, since := l.call.Load(), time.Now()
 	for !l.mu.TryLock() {
 		if call := l.call.Load(); call != seen || call == 0 {
 			seen, since = call, time.Now()
-		} else if time.Since(since) >= patience {
+		} else if time.Since(since) >= Patience {
 			return false
 		}
 		select {
@@ -92,20 +93,10 @@ func (l *Lock) Call(f func()) {
 }
 
 // Idle ends a series of calls.
-func (l *Lock) Idle() { l.call.Store(0) }
-
-// callPC is the return address that Call leaves on the stack.
-var callPC = func() uintptr {
-	var pc [1]uintptr
-	New().Call(func() { runtime.Callers(2, pc[:]) })
-	return pc[0]
-}()
-
-func inCallback() bool {
-	for pcs := make([]uintptr, 32); ; pcs = make([]uintptr, 4*len(pcs)) {
-		n := runtime.Callers(2, pcs)
-		if found := slices.Contains(pcs[:n], callPC); found || n < len(pcs) {
-			return found
-		}
+func (l *Lock) Idle() {
+	if l.call.Load() != 0 {
+		l.call.Store(0)
 	}
 }
+
+var calls = callstack.NewMarker(New().Call)

@@ -32,10 +32,10 @@ func TestCallbackWaitsWhileTheHolderMakesProgress(t *testing.T) {
 		require.True(t, busy.Acquire())
 		go func() {
 			for range 5 {
-				busy.Call(func() { time.Sleep(patience / 2) })
+				busy.Call(func() { time.Sleep(Patience / 2) })
 			}
 			busy.Idle()
-			time.Sleep(5 * patience)
+			time.Sleep(5 * Patience)
 			busy.Release()
 		}()
 		New().Call(func() { require.True(t, busy.Acquire()) })
