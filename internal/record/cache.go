@@ -1,0 +1,146 @@
+package record
+
+import (
+	"hash/maphash"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// Rows are built through two lossy caches, of recipes and of layouts, which are
+// read without a lock. Only what is well formed enters them, and each is bounded
+// by the bytes that it keeps alive as well as by its size.
+
+const (
+	cacheSets = 4096
+	cacheWays = 4
+
+	maxRecipeBytes = 4 << 20
+	maxStrayBytes  = 1 << 20
+	shortPath      = 64
+)
+
+type cache[T any] [cacheSets][cacheWays]atomic.Pointer[T]
+
+// set returns the ways that may hold an entry. The high bits of a hash are the
+// best mixed.
+func (c *cache[T]) set(hash uint64) *[cacheWays]atomic.Pointer[T] { return &c[hash>>40%cacheSets] }
+
+// add returns the entry that v displaces, if any.
+func (c *cache[T]) add(hash uint64, v *T) *T {
+	set := c.set(hash)
+	for i := range set {
+		if set[i].Load() == nil {
+			return set[i].Swap(v)
+		}
+	}
+	return set[rand.IntN(cacheWays)].Swap(v)
+}
+
+var recipes struct {
+	cache[recipe]
+
+	mu     sync.Mutex // held to change the cache
+	shapes Ledger     // of the cached recipes
+	bytes  int64      // of the recipes themselves
+	hand   int        // goes round the entries, evicting
+}
+
+func cachedRecipe(at []Stamp, cells []Cell) *recipe {
+	hash, ok := hashArguments(at, cells)
+	if !ok {
+		return nil
+	}
+	set := recipes.set(hash)
+	for i := range set {
+		if rc := set[i].Load(); rc != nil && rc.hash == hash && rc.takes(at, cells) {
+			return rc
+		}
+	}
+	return nil
+}
+
+// cacheRecipe evicts no more than it must, so a program with a few too many
+// shapes still finds most of them.
+func cacheRecipe(rc *recipe) {
+	recipes.mu.Lock()
+	defer recipes.mu.Unlock()
+	recipes.shapes.Add(rc.shape)
+	recipes.bytes += rc.bytes()
+	forgetRecipe(recipes.add(rc.hash, rc))
+	for recipes.bytes+recipes.shapes.Bytes() > maxRecipeBytes {
+		recipes.hand = (recipes.hand + 1) % (cacheSets * cacheWays)
+		if entry := &recipes.cache[recipes.hand/cacheWays][recipes.hand%cacheWays]; entry.Load() != nil {
+			forgetRecipe(entry.Swap(nil))
+		}
+	}
+}
+
+// forgetRecipe settles the account of a recipe that has left the cache, if any has.
+func forgetRecipe(rc *recipe) {
+	if rc == nil {
+		return
+	}
+	before := recipes.shapes.Bytes()
+	recipes.shapes.Remove(rc.shape)
+	recipes.bytes -= rc.bytes()
+	noteStray(before - recipes.shapes.Bytes())
+}
+
+func (rc *recipe) bytes() int64 {
+	return int64(12*word + 2*(len(rc.stamps)+len(rc.cells)+len(rc.varying)))
+}
+
+// A cachedLayout has its hash, so that passing it over reads no path.
+type cachedLayout struct {
+	Layout
+	hash uint64
+}
+
+var (
+	layouts cache[cachedLayout]
+	// strayBytes bounds what the layouts alone may be keeping alive: long paths,
+	// and shapes whose recipes have gone.
+	strayBytes atomic.Int64
+)
+
+// noteStray empties the cache of layouts at the limit. They are cheap to make again.
+func noteStray(bytes int64) {
+	if strayBytes.Add(bytes) <= maxStrayBytes {
+		return
+	}
+	strayBytes.Store(0)
+	for set := range layouts {
+		for way := range cacheWays {
+			if entry := &layouts[set][way]; entry.Load() != nil {
+				entry.Store(nil)
+			}
+		}
+	}
+}
+
+// layoutFor returns the layout of an entity's rows of a shape, or nil if the
+// path is bad.
+func layoutFor(entity string, sh *Shape) *Layout {
+	hash := maphash.String(hashSeed, entity) ^ sh.hash
+	set := layouts.set(hash)
+	for i := range set {
+		if l := set[i].Load(); l != nil && l.hash == hash && l.Shape == sh && l.Entity == entity {
+			return &l.Layout
+		}
+	}
+	if clean := CleanPath(entity); clean != entity {
+		return layoutFor(clean, sh)
+	}
+	if entity == "" || len(entity) > MaxNameBytes {
+		return nil
+	}
+	if len(entity) > shortPath {
+		noteStray(int64(len(entity)))
+	}
+	// The path may be a small part of a large string.
+	l := &cachedLayout{Layout{strings.Clone(entity), sh}, hash}
+	layouts.add(hash, l)
+	return &l.Layout
+}
