@@ -1,0 +1,102 @@
+package wire
+
+import "github.com/rowstore-go/rowstore/internal/record"
+
+// readBlock hands each of a block's changes to take.
+func readBlock(block []byte, take func(Change) error) error {
+	for d := (blockDecoder{decoder: decoder{rest: block}}); len(d.rest) > 0; {
+		c := d.change()
+		if d.err != nil {
+			return d.err
+		}
+		if err := take(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type blockDecoder struct {
+	decoder
+	shapes []template
+	paths  []string
+
+	// Room for the row being read.
+	at    []record.Stamp
+	cells []record.Cell
+}
+
+// A template is a shape as a block gives it.
+type template struct {
+	timelines []record.Timeline
+	cells     []cellForm
+}
+
+type cellForm struct {
+	component *record.Component
+	form      byte
+}
+
+func (d *blockDecoder) change() Change {
+	id := d.id()
+	shape := d.count(len(d.shapes)+1, 0, "shape number")
+	if shape == 0 {
+		return Change{ID: id}
+	}
+	if shape > len(d.shapes) {
+		d.shapes = append(d.shapes, d.template())
+	}
+	path := d.count(len(d.paths)+1, 0, "path number")
+	if path == 0 {
+		d.fail("path number 0")
+		return Change{}
+	}
+	if path > len(d.paths) {
+		d.paths = append(d.paths, d.name("entity path"))
+	}
+	d.fill(&d.shapes[shape-1])
+	return Change{id, d.row(id, d.paths[path-1], d.at, d.cells)}
+}
+
+func (d *blockDecoder) template() (t template) {
+	t.timelines = make([]record.Timeline, d.count(record.MaxTimelines, 3, "number of timelines"))
+	for i := range t.timelines {
+		t.timelines[i] = d.timeline()
+	}
+	t.cells = make([]cellForm, d.count(record.MaxComponents, 3, "number of components"))
+	for i := range t.cells {
+		t.cells[i] = d.cellForm()
+	}
+	return t
+}
+
+func (d *blockDecoder) cellForm() cellForm {
+	name, form := d.name("component name"), d.byte("form")
+	if form == formCleared {
+		return cellForm{record.Cleared(name), form}
+	}
+	c := d.component(name, d.bytes(record.MaxValueBytes, "component type"))
+	if d.err == nil && (form > formVarying || form == formFixed && c.Type.FixedSize() < 0) {
+		d.fail("component %q cannot have form %d", name, form)
+	}
+	return cellForm{c, form}
+}
+
+// fill reads a row's times and cells.
+func (d *blockDecoder) fill(t *template) {
+	d.at, d.cells = d.at[:0], d.cells[:0]
+	for _, tl := range t.timelines {
+		d.at = append(d.at, record.Stamp{Timeline: tl, Time: int64(d.uint64("time"))})
+	}
+	for i := 0; i < len(t.cells) && d.err == nil; i++ {
+		switch c := t.cells[i].component; t.cells[i].form {
+		case formCleared:
+			d.cells = append(d.cells, record.CellOf(c, 0, nil))
+		case formFixed:
+			d.cells = append(d.cells, d.cell(c, 1, d.take(c.Type.FixedSize(), "value")))
+		case formVarying:
+			n := d.count(record.MaxValueBytes, 0, "number of values")
+			d.cells = append(d.cells, d.cell(c, n, d.bytes(record.MaxValueBytes, "size of values")))
+		}
+	}
+}
