@@ -1,228 +1,118 @@
 package rowstore
 
-import (
-	"errors"
-	"slices"
+import "github.com/rowstore-go/rowstore/internal/idset"
 
-	"github.com/rowstore-go/rowstore/internal/idset"
-)
+// One write, from lock to return:
+//
+//	writer  |1------------------------------------------------------7|
+//	          2 draft            5 callbacks  6 further commits
+//	mu                |3 stage 4|               |3 4| 5   |3 4| 5      8 errors
+//
+//  1. Lock. Writes take turns on the writer lock. Nothing changes without it, so
+//     its holder reads the store with no other lock. A callback that asks for it
+//     gets an error in the end, not a deadlock; see package writelock.
+//  2. Draft. The write's diffs are listed (write.go). Nothing has changed yet. A
+//     GC has no draft: each removal decides the next, so it chooses as it stages.
+//  3. Stage. Under mu, which keeps readers out, the diffs go into the index one by
+//     one (txn.go). So each is judged against those before it, and a good write
+//     takes one pass. If one is refused, the rest are undone before mu is
+//     released, and no reader can tell. With a journal the commit must be recorded
+//     before it is seen, and yet with mu free: journal.go says how.
+//  4. Publish. Still under mu, the events are numbered and the counters move, so
+//     a reader sees the whole commit or none of it. Nothing here can fail.
+//  5. Deliver. mu is free, so callbacks may read the store. The writer lock is not,
+//     so they see exactly this commit. One that panics is detached, and the
+//     delivery goes on from where it was (delivery.go).
+//  6. Follow up. Triggers' answers and retention make further commits, each by
+//     steps 3 to 5. One starts only when everyone has heard the last, so no view
+//     finds the store ahead of its own events.
+//  7. Unlock, leaving no work half done, and no row in any scratch space.
+//  8. Report. Only now does the error handler hear what went wrong in steps 5 and
+//     6, so it may write (handler.go).
+//
+// Replica.Apply takes the same steps. Load alone fills an index another way,
+// before anyone else can see the store.
 
-// write is a whole write: it stages a commit of about size events, and tells
-// the views.
-func (s *Store) write(size int, stage func(*txn) error) ([]StoreEvent, error) {
-	room := make([]StoreEvent, 0, size)
+// lock is step 1.
+func (s *Store) lock() error {
+	if !s.writer.Acquire() {
+		return errorf(ErrReentrantWrite, "a callback cannot write to or register on store %q, which is waiting for a callback", string(s.ID()))
+	}
+	return nil
+}
+
+// lockToWrite is lock, for a store that must be taking writes.
+func (s *Store) lockToWrite() error {
 	if err := s.lock(); err != nil {
-		return nil, err
-	}
-	defer s.unlock()
-	if s.refusal != nil {
-		return nil, s.refusal
-	}
-	events, err := s.commit(room, stage)
-	if len(events) > 0 {
-		s.announce(events)
-	}
-	return events, err
-}
-
-// commit is the only way in which a store changes: validate, journal, publish.
-// Stage changes the index row by row while readers are kept out; if it fails,
-// its changes are undone. So each row is judged against the rows before it, and
-// a good write needs one pass. The events are appended to room.
-func (s *Store) commit(room []StoreEvent, stage func(*txn) error) ([]StoreEvent, error) {
-	events, err := s.end(stage(s.begin(room)))
-	if err != nil {
-		clear(room[:cap(room)]) // room may be the store's
-	}
-	return events, err
-}
-
-func (s *Store) begin(room []StoreEvent) *txn {
-	s.txn.events = room
-	s.mu.Lock()
-	return &s.txn
-}
-
-func (s *Store) end(err error) ([]StoreEvent, error) {
-	tx := &s.txn
-	events := tx.events
-	tx.events, tx.gone = nil, nil
-	if err != nil {
-		tx.undo(events)
-	} else if s.journal != nil && len(events) > 0 {
-		err = s.record(events)
-	}
-	if err != nil || len(events) == 0 {
-		s.mu.Unlock()
-		return nil, err
-	}
-	tx.seal(events)
-	if s.current.Load() != nil {
-		s.current.Store(nil)
-	}
-	s.mu.Unlock()
-	return events, nil
-}
-
-// A txn stages one commit at a time.
-type txn struct {
-	index   *index
-	highest RowID          // no id that was ever staged is above it
-	removed idset.Set      // by earlier commits
-	gone    map[RowID]bool // removed by this one, if it may also add rows
-	events  []StoreEvent   // so far only their diffs
-
-	journaled bool
-	later     int // how many of the last events are not yet in the index; see [txn.putOff]
-}
-
-func (tx *txn) reserve(n int) { tx.events = slices.Grow(tx.events, n) }
-
-func (tx *txn) add(row Row) error {
-	r := row.record()
-	if err := r.shape().err; err != nil {
 		return err
 	}
-	if tx.journaled {
-		if tx.putOff(r) {
-			return nil
-		}
-		tx.catchUp()
+	err := s.refusal
+	if err != nil {
+		s.unlock()
 	}
-	rank := tx.index.rows.Len()
-	if !tx.highest.less(r.id) { // an id above all so far needs no look-up
-		var err error
-		if rank, err = tx.place(r); err != nil {
-			return err
-		}
-	}
-	return tx.addAt(r, rank)
+	return err
 }
 
-func (tx *txn) addAt(r *record, rank int) error {
-	if err := tx.index.add(r, rank); err != nil {
-		return refuse(r, ErrTypeMismatch, err)
-	}
-	tx.raise(r.id)
-	tx.note(Addition, r)
-	return nil
-}
-
-func (tx *txn) raise(id RowID) {
-	if tx.highest.less(id) {
-		tx.highest = id
+// unlock is steps 7 and 8.
+func (s *Store) unlock() {
+	s.one[0].Row = Row{}
+	errs := s.delivery.finish()
+	s.writer.Release()
+	if errs != nil {
+		s.report(errs)
 	}
 }
 
-// place returns the rank that a new row will have, if its id is unused.
-func (tx *txn) place(r *record) (rank int, err error) {
-	live, rank := byID(&tx.index.rows).find(r.id)
-	if live != nil {
-		return 0, refuse(r, ErrRowIDReused, errors.New("a live row has this id"))
+// write is steps 3 to 6. The draft becomes the events that it returns.
+func (s *Store) write(draft []StoreEvent) ([]StoreEvent, error) {
+	events, err := s.commitDraft(draft)
+	s.announce(events)
+	return events, err
+}
+
+// A stager makes a commit's changes through a txn. It may be called again, after
+// they have been undone.
+type stager func(*txn) error
+
+// commitDraft is commit for changes that are known beforehand.
+func (s *Store) commitDraft(draft []StoreEvent) ([]StoreEvent, error) {
+	if s.journal != nil && s.txn.cannotRefuse(draft) {
+		return s.journalAndCommit(draft)
 	}
-	switch status := tx.removed.Check(idset.ID{Hi: r.id.hi, Lo: r.id.lo}); {
-	case status == idset.Recent, tx.gone[r.id]:
-		return 0, refuse(r, ErrRowIDReused, errors.New("a row with this id was removed"))
-	case status == idset.Expired:
-		return 0, refuse(r, ErrRowIDExpired, errors.New("the id is among ids that were removed long ago"))
+	return s.commit(draft[:0], func(tx *txn) error { return tx.apply(draft) })
+}
+
+// commit is steps 3 and 4. It appends the events to room, and returns nil if
+// there are none.
+func (s *Store) commit(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+	if s.journal != nil {
+		return s.rehearseAndCommit(room, stage)
 	}
-	return rank, nil
+	return s.commitInMemory(room, stage)
 }
 
-func refuse(r *record, sentinel, cause error) error {
-	return rowError(sentinel, r.id, r.layout().entity, cause)
-}
-
-// note appends a change's event. Filling it in place spares a copy that would
-// have to wait for the index's cache misses.
-func (tx *txn) note(kind DiffKind, r *record) {
-	n := len(tx.events)
-	if n == cap(tx.events) {
-		tx.reserve(1)
+func (s *Store) commitInMemory(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+	s.mu.Lock()
+	s.txn.begin(room, noLimit)
+	events, err := s.txn.end(stage(&s.txn))
+	if events != nil {
+		s.publish(events)
 	}
-	tx.events = tx.events[:n+1]
-	e := &tx.events[n]
-	e.Kind, e.Row.rec = kind, r
+	s.mu.Unlock()
+	return events, err
 }
 
-// remove deletes the live row at a rank by id.
-func (tx *txn) remove(r *record, rank int) {
-	tx.index.remove(r, rank)
-	tx.note(Deletion, r)
-}
-
-func (tx *txn) removeID(id RowID) bool {
-	tx.catchUp()
-	r, rank := byID(&tx.index.rows).find(id)
-	if r != nil {
-		tx.remove(r, rank)
-	}
-	return r != nil
-}
-
-func (tx *txn) apply(diffs []StoreDiff) error {
-	for i, d := range diffs {
-		switch {
-		case d.Kind == Addition:
-			if err := tx.add(d.Row); err != nil {
-				return err
-			}
-		case d.Kind != Deletion:
-			return errorf(ErrInvalidArgument, "diff %d has kind %d; make diffs with Add and Remove", i, uint8(d.Kind))
-		case d.Row.Err() != nil:
-			return d.Row.Err()
-		case !tx.removeID(d.Row.ID()):
-			return rowError(ErrRowNotFound, d.Row.ID(), d.Row.Entity(), errors.New("no live row has this id"))
-		default:
-			if tx.gone == nil {
-				tx.gone = map[RowID]bool{}
-			}
-			tx.gone[d.Row.ID()] = true
-		}
-	}
-	return nil
-}
-
-// undo takes staged changes back out of the index.
-func (tx *txn) undo(events []StoreEvent) {
-	staged := events[:len(events)-tx.later]
-	tx.later = 0
-	for _, e := range slices.Backward(staged) {
-		tx.force(e.Row.rec, e.Kind == Deletion)
-	}
-}
-
-// redo is the inverse of undo.
-func (tx *txn) redo(events []StoreEvent) {
+// publish is step 4.
+func (s *Store) publish(events []StoreEvent) {
+	st := &s.state
+	st.generation = st.generation.after(events)
 	for i := range events {
-		tx.force(events[i].Row.rec, events[i].Kind == Addition)
-	}
-}
-
-// force adds or removes a row, in a state where that is known to work.
-func (tx *txn) force(r *record, add bool) {
-	if _, rank := byID(&tx.index.rows).find(r.id); !add {
-		tx.index.remove(r, rank)
-	} else if err := tx.index.add(r, rank); err != nil {
-		panic("rowstore: a row no longer fits the state that it was in: " + err.Error())
-	}
-}
-
-// seal makes staged changes final, and numbers their events.
-func (tx *txn) seal(events []StoreEvent) {
-	ix := tx.index
-	added := 0
-	for i := range events {
-		if e := &events[i]; e.Kind == Addition {
-			added++
-		} else {
-			tx.removed.Add(idset.ID{Hi: e.Row.rec.id.hi, Lo: e.Row.rec.id.lo})
-		}
-	}
-	ix.generation = ix.generation.after(added, len(events)-added)
-	for i := range events {
-		ix.lastEvent++
+		st.lastEvent++
 		e := &events[i]
-		e.StoreID, e.Generation, e.EventID = ix.id, ix.generation, ix.lastEvent
+		e.StoreID, e.Generation, e.EventID = st.id, st.generation, st.lastEvent
+		if e.Kind == Deletion {
+			s.removed.Add(idset.ID(e.Row.rec.ID))
+		}
 	}
+	s.forgetSnapshot()
 }

@@ -2,10 +2,10 @@ package rowstore
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 
 	"github.com/rowstore-go/rowstore/internal/codec"
+	"github.com/rowstore-go/rowstore/internal/record"
 )
 
 // ComponentName names one kind of data that entities may have, such as
@@ -17,10 +17,7 @@ type ComponentName string
 // same name and type are interchangeable.
 //
 // The zero Component reads nothing, and its cells make a row malformed.
-type Component[T any] struct {
-	col   *column
-	codec *codec.Codec[T]
-}
+type Component[T any] struct{ typed record.Typed[T] }
 
 var errZeroComponent = errors.New("the Component was not made by NewComponent")
 
@@ -52,19 +49,19 @@ var errZeroComponent = errors.New("the Component was not made by NewComponent")
 // is to drop one and add another, and to drop one from a map's key may merge
 // entries. Any other change of type is an [ErrTypeMismatch].
 func NewComponent[T any](name ComponentName) Component[T] {
-	c, err := codec.New[T]()
+	typed, err := record.NewTyped[T](string(name))
 	if err != nil {
 		panic(errorf(ErrInvalidArgument, "component %q of type %v: %w", name, reflect.TypeFor[T](), err))
 	}
-	return Component[T]{col: newColumn(name, c.Type()), codec: c}
+	return Component[T]{typed}
 }
 
 // Name returns the component's name.
 func (c Component[T]) Name() ComponentName {
-	if c.col == nil {
+	if c.typed.Component == nil {
 		return ""
 	}
-	return c.col.name
+	return ComponentName(c.typed.Component.Name)
 }
 
 // Cell returns a cell that holds a deep copy of values; without any, it is the
@@ -74,34 +71,11 @@ func (c Component[T]) Name() ComponentName {
 // If a MarshalBinary fails or the values pass 64 MiB, the cell is empty and a
 // row made with it reports the cause in [Row.Err].
 func (c Component[T]) Cell(values ...T) (cell Cell) {
-	if c.col == nil {
-		return brokenCell("", nil, errZeroComponent)
+	if c.typed.Component == nil {
+		return Cell{cell: record.BrokenCell("", nil, errZeroComponent)}
 	}
-	if len(values) == 0 {
-		return Clear(c.col.name)
-	}
-	if len(values) == 1 {
-		if size := c.codec.PutSmall(&cell.inline, &values[0]); size > 0 {
-			cell.col, cell.n, cell.size = c.col, 1, uint32(size)
-			return cell
-		}
-	}
-	size, ext, err := c.codec.Encode(cell.inline[:], values, maxValueBytes)
-	if err != nil {
-		return brokenCell(c.col.name, c.col.typ, err)
-	}
-	cell.col, cell.n, cell.size, cell.ext = c.col, uint32(len(values)), uint32(size), ext
+	c.typed.Fill(&cell.cell, values)
 	return cell
-}
-
-// brokenCell returns a cell that carries err to the row that it is put in.
-func brokenCell(name ComponentName, typ *codec.Type, err error) Cell {
-	if errors.Is(err, codec.ErrTooLarge) {
-		err = fmt.Errorf("values take more than %d MiB", maxValueBytes>>20)
-	}
-	col := newColumn(name, typ)
-	col.err = err
-	return Cell{col: col}
 }
 
 // Decode returns a copy of the cell's values, or nil and no error if it is
@@ -112,36 +86,23 @@ func brokenCell(name ComponentName, typ *codec.Type, err error) Cell {
 // could not make the cell; and [ErrInvalidArgument] for the zero Component, or
 // for the zero Cell that [Row.Cell] gives for an absent component.
 func (c Component[T]) Decode(cell Cell) ([]T, error) {
-	col := cell.col
+	ours, theirs := c.typed.Component, cell.cell.Component()
 	switch {
-	case c.col == nil:
+	case ours == nil:
 		return nil, errorf(ErrInvalidArgument, "%w", errZeroComponent)
-	case col == nil:
-		return nil, errorf(ErrInvalidArgument, "component %q: no cell to decode", c.col.name)
-	case col.err != nil:
-		return nil, errorf(ErrInvalidRow, "component %q: %w", col.name, col.err)
-	case col.typ == nil:
+	case theirs == nil:
+		return nil, errorf(ErrInvalidArgument, "component %q: no cell to decode", ours.Name)
+	case theirs.Err != nil:
+		return nil, errorf(ErrInvalidRow, "component %q: %w", theirs.Name, theirs.Err)
+	case theirs.Type == nil:
 		return nil, nil
 	}
-	values, err := c.codec.Decode(col.typ, cell.Len(), cell.bytes())
+	values, err := c.typed.Codec.Decode(theirs.Type, cell.Len(), cell.cell.Bytes())
 	switch {
 	case errors.Is(err, codec.ErrIncompatible):
-		return nil, errorf(ErrTypeMismatch, "component %q is %v in this cell, not %v", col.name, col.typ, c.col.typ)
+		return nil, errorf(ErrTypeMismatch, "component %q is %v in this cell, not %v", theirs.Name, theirs.Type, ours.Type)
 	case err != nil:
-		return nil, errorf(ErrTypeMismatch, "component %q: %w", col.name, err)
+		return nil, errorf(ErrTypeMismatch, "component %q: %w", theirs.Name, err)
 	}
 	return values, nil
-}
-
-// first returns the first value of a cell of col, or false if the cell is
-// cleared or cannot be read as T.
-func (c Component[T]) first(col *column, data []byte) (v T, ok bool) {
-	if c.codec == nil || col == nil || len(data) == 0 {
-		return v, false
-	}
-	if view := c.codec.View(&v); view != nil && col.typ == c.col.typ {
-		copy(view, data[:len(view)])
-		return v, true
-	}
-	return c.codec.First(col.typ, data)
 }

@@ -1,18 +1,21 @@
 package rowstore
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+)
 
 // Get returns the first value of the row's cell. It is false if the cell is
 // absent, cleared or of an incompatible type; [Component.Decode] says which.
 func (c Component[T]) Get(row Row) (value T, ok bool) {
 	rec := row.record()
-	sh := rec.shape()
-	s := sh.slot(c.Name())
+	sh := rec.Shape()
+	s := sh.Slot(string(c.Name()))
 	if s == nil {
 		return value, false
 	}
-	_, data := rec.values(sh, s)
-	return c.first(s.column, data)
+	return c.typed.First(rec, sh, s)
 }
 
 // Values returns a copy of all the values of the row's cell, or nil where
@@ -38,8 +41,9 @@ func (c Component[T]) LatestAt(r Reader, entity EntityPath, at Stamp) (T, bool) 
 // root "" is the whole store. It costs O(log n) for each entity there.
 func (c Component[T]) AllAt(r Reader, root EntityPath, at Stamp) iter.Seq2[EntityPath, T] {
 	return func(yield func(EntityPath, T) bool) {
-		for path, e := range r.snapshot().state.subtree(root.Clean()) {
-			if v, ok := c.Get(e.latestAt(c.Name(), at).row()); ok && !yield(path, v) {
+		for path, e := range r.snapshot().state.rows.Subtree(string(root.Clean())) {
+			v, ok := c.Get(Row{rec: e.LatestAt(string(c.Name()), at.inner())})
+			if ok && !yield(EntityPath(path), v) {
 				return
 			}
 		}
@@ -51,26 +55,21 @@ func (c Component[T]) AllAt(r Reader, root EntityPath, at Stamp) iter.Seq2[Entit
 // rows and cleared cells are skipped. It costs O(log n) plus O(1) a row.
 func (c Component[T]) Range(r Reader, entity EntityPath, during TimeRange) iter.Seq2[int64, T] {
 	return func(yield func(int64, T) bool) {
-		q := Query{Entity: entity.Clean(), Component: c.Name(), During: during}
-		if q.Entity == "" || q.Component == "" || !q.byTime() {
+		q := Query{Entity: entity, Component: c.Name(), During: during}.request()
+		if q.Entity == "" || q.Component == "" || !q.ByTime() {
 			return
 		}
 		var (
-			sh     *shape // rows mostly share one, so look into it only when it changes
-			s      *slot
-			column int
+			sh       *record.Shape // rows mostly share one, so look into it only when it changes
+			slot     *record.Slot
+			timeline int
 		)
-		sel := r.selection(q, nil)
-		if len(sel.spans) == 0 {
-			return
-		}
-		for leaf := range sel.spans[0].leaves(false) {
-			for _, rec := range leaf {
-				if next := rec.shape(); next != sh {
-					sh, s, column = next, next.slot(q.Component), next.timeline(during.Timeline)
+		for batch := range r.borrow(q).Batches {
+			for _, rec := range batch {
+				if next := rec.Shape(); next != sh {
+					sh, slot, timeline = next, next.Slot(q.Component), next.Timeline(q.Timeline)
 				}
-				_, data := rec.values(sh, s)
-				if v, ok := c.first(s.column, data); ok && !yield(rec.times(sh)[column], v) {
+				if v, ok := c.typed.First(rec, sh, slot); ok && !yield(rec.Times(sh)[timeline], v) {
 					return
 				}
 			}

@@ -9,88 +9,72 @@ import (
 // kept here rather than on the stack, so that a deferred call can finish it
 // when a callback panics or exits its goroutine.
 type delivery struct {
-	events   []StoreEvent // the commit being delivered
-	audience []*Registration
-	told     int           // how many of the audience have had their turn
-	calling  *Registration // the one whose callback is running
-	filtered []StoreEvent  // room for what a filter lets through
-	scratch  []StoreEvent  // room for the commits of triggers and retention
-	errs     []error       // to report once the lock is released
+	events   []StoreEvent    // the commit being delivered
+	audience []*Registration // those who have yet to hear it
+	calling  *Registration   // the one whose callback is running
+	errs     []error         // to report once the lock is released
 
 	write     uint64 // counts the writes that changed something
-	settling  bool   // followUp has yet to say that the write is over
+	settling  bool   // triggers and retention may yet make commits
 	cascade   cascade
 	retention int // the next to run
+
+	// Room that is reused, and is empty between writes.
+	followUps []StoreEvent // for the commits of triggers and retention
+	picked    []StoreEvent // for what a filter lets through
+	gathered  []*Registration
+	matched   []*Registration
+}
+
+// maxScratch is the most elements that a store keeps room for between writes.
+const maxScratch = 1024
+
+// recycle empties a scratch slice, so that it keeps nothing alive.
+func recycle[T any](s []T) []T {
+	if cap(s) > maxScratch {
+		return nil
+	}
+	clear(s)
+	return s[:0]
 }
 
 func (d *delivery) report(err error) { d.errs = append(d.errs, err) }
 
-// endWrite leaves no trigger's answer or retention waiting.
-func (d *delivery) endWrite() { d.settling, d.cascade, d.retention = false, cascade{}, 0 }
-
-// maxScratch is the most events that a store keeps room for between writes.
-const maxScratch = 1024
-
-func (s *Store) lock() error {
-	if !s.writer.Acquire() {
-		return errorf(ErrReentrantWrite, "a callback cannot write to or register on store %q, which is waiting for a callback", string(s.ID()))
+// finish returns the write's errors. It also drops any work that a journal's
+// panic has left undone.
+func (d *delivery) finish() (errs []error) {
+	if d.settling {
+		d.followUps = nil
+		d.stopSettling()
 	}
-	return nil
+	if d.errs != nil {
+		errs, d.errs = d.errs, nil
+	}
+	return errs
 }
 
-// unlock ends a write, and then reports what went wrong in its callbacks.
-func (s *Store) unlock() {
-	s.one[0].Row = Row{}
-	errs := s.delivery.errs
-	if errs != nil {
-		s.delivery.errs = nil
-	}
-	s.writer.Release()
-	for _, err := range errs {
-		s.onError(err)
-	}
+func (d *delivery) stopSettling() {
+	d.settling, d.cascade, d.retention = false, cascade{}, 0
+	d.followUps = recycle(d.followUps)
 }
 
-// announce gives a write's commit to every subscriber, and then makes and
-// delivers the commits that follow from it.
+// followUpFailed reports the failure of a trigger's or a retention's commit.
+func (d *delivery) followUpFailed(err error) {
+	d.followUps = nil // it may have left rows anywhere in the array
+	d.report(err)
+}
+
+// announce gives a write's commit, if it made one, to every subscriber, and then
+// makes and delivers the commits that follow from it.
 func (s *Store) announce(events []StoreEvent) {
+	if events == nil {
+		return
+	}
 	d := &s.delivery
 	d.write++
 	d.settling = len(s.retentions) > 0
-	s.deliver(events, s.subscribers.all())
-}
-
-func (s *Store) deliver(events []StoreEvent, to []*Registration) {
-	s.delivery.events, s.delivery.audience = events, to
+	d.start(events, s.subscribers.roster())
 	s.resume()
-}
-
-// followUp makes the write's next commit and returns its events, or nil if there
-// is none: first triggers' answers, then each retention in turn, starting over
-// after any answer.
-func (s *Store) followUp() (events []StoreEvent) {
-	d := &s.delivery
-	d.settling = true
-	if len(d.scratch) > 0 {
-		d.scratch = recycle(d.scratch)
-	}
-	for events == nil {
-		switch {
-		case len(d.cascade.answers) > 0:
-			if events = s.applyAnswer(); events != nil {
-				d.retention = 0
-			}
-		case d.retention < len(s.retentions):
-			d.retention++
-			events = s.retain(s.retentions[d.retention-1])
-		default:
-			s.noteOverTarget()
-			d.endWrite()
-			return nil
-		}
-	}
-	d.scratch = events
-	return events
 }
 
 // resume carries on with the delivery, whatever the callbacks do.
@@ -103,69 +87,90 @@ func (s *Store) resume() {
 		}
 	}()
 	for d.events != nil {
-		for d.told < len(d.audience) {
-			reg := d.audience[d.told]
-			if d.told++; !reg.detached.Load() {
-				s.call(reg)
-			}
+		for len(d.audience) > 0 {
+			// Cross the callback off first, so that a panic does not repeat it.
+			reg := d.audience[0]
+			d.audience = d.audience[1:]
+			s.call(reg)
 		}
-		if d.told > 0 {
-			s.writer.Idle()
-		}
-		if d.events, d.audience, d.told = nil, nil, 0; d.settling || len(d.cascade.answers) > 0 {
-			if d.events = s.followUp(); d.events != nil {
-				d.audience = s.subscribers.all()
-			}
+		d.end()
+		s.writer.Idle()
+
+		// Everyone has heard this commit. Only now may triggers and retention make the
+		// next, so that no view sees the store ahead of its own events.
+		if next := s.followUp(); next != nil {
+			d.start(next, s.subscribers.roster())
 		}
 	}
 }
 
+// followUp makes the write's next commit and returns its events, or nil if there
+// is none: first triggers' answers, then each retention in turn, starting over
+// after any answer.
+func (s *Store) followUp() (events []StoreEvent) {
+	d := &s.delivery
+	for d.settling && events == nil {
+		d.followUps = recycle(d.followUps)
+		switch {
+		case len(d.cascade.answers) > 0:
+			events = s.applyAnswer()
+			if events != nil {
+				d.retention = 0
+			}
+		case d.retention < len(s.retentions):
+			next := s.retentions[d.retention]
+			d.retention++
+			events = s.retain(next)
+		default:
+			s.noteOverTarget()
+			d.stopSettling()
+		}
+	}
+	if events != nil {
+		d.followUps = events
+	}
+	return events
+}
+
 func (s *Store) call(reg *Registration) {
 	d := &s.delivery
-	events := d.events
-	if reg.filters != nil {
-		if d.filtered = reg.matching(d.filtered, events); len(d.filtered) == 0 {
-			return
-		}
-		events = d.filtered
+	events := d.eventsFor(reg)
+	if !reg.detached.Load() {
+		d.calling = reg
+		// Without spare capacity, an append to the lent slice harms no one.
+		s.writer.Call(func() { reg.view.OnEvents(events[:len(events):len(events)]) })
 	}
-	d.calling = reg
-	// Without spare capacity, an append to the lent slice harms no one.
-	s.writer.Call(func() { reg.view.OnEvents(events[:len(events):len(events)]) })
 	d.endCall()
 }
 
 func (d *delivery) endCall() {
 	d.calling = nil
-	if len(d.filtered) > 0 {
-		d.filtered = recycle(d.filtered)
+	if len(d.picked) > 0 {
+		d.picked = recycle(d.picked)
 	}
-}
-
-// recycle empties a scratch slice, so that it keeps no row alive.
-func recycle(events []StoreEvent) []StoreEvent {
-	if cap(events) > maxScratch {
-		return nil
-	}
-	clear(events)
-	return events[:0]
 }
 
 // detachCaller gives up on the running callback, which panicked with a value
 // or, if that is nil, exited its goroutine.
 func (d *delivery) detachCaller(panicked any) {
-	var cause error
-	switch v := panicked.(type) {
-	case nil:
-		cause = fmt.Errorf("%q exited its goroutine", d.calling.name)
-	case error:
-		cause = fmt.Errorf("%q panicked: %w", d.calling.name, v)
-	default:
-		cause = fmt.Errorf("%q panicked: %v", d.calling.name, v)
-	}
-	err := fmt.Errorf("%w\n%s", errorf(ErrViewPanic, "%w, and was detached", cause), debug.Stack())
+	err := callbackFailed(fmt.Sprintf("%q", d.calling.name), panicked, "was detached")
 	d.calling.err.Store(&err)
 	d.calling.Unregister()
 	d.report(err)
 	d.endCall()
+}
+
+// callbackFailed must be called from a deferred function, while the stack still
+// shows where the callback was.
+func callbackFailed(who string, panicked any, outcome string) error {
+	var cause error
+	switch v := panicked.(type) {
+	case nil:
+		cause = fmt.Errorf("%s exited its goroutine", who)
+	case error:
+		cause = fmt.Errorf("%s panicked: %w", who, v)
+	default:
+		cause = fmt.Errorf("%s panicked: %v", who, v)
+	}
+	return fmt.Errorf("%w\n%s", errorf(ErrViewPanic, "%w, and %s", cause, outcome), debug.Stack())
 }

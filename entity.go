@@ -1,6 +1,10 @@
 package rowstore
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+)
 
 // An EntityPath names the thing that a row describes, as parts joined by
 // slashes: "robot/arm". The empty path is the root, which contains every entity
@@ -13,25 +17,7 @@ type EntityPath string
 
 // Clean returns p without leading, trailing or doubled slashes. It allocates
 // only to remove a doubled slash between two parts.
-func (p EntityPath) Clean() EntityPath {
-	for p != "" && p[0] == '/' {
-		p = p[1:]
-	}
-	for p != "" && p[len(p)-1] == '/' {
-		p = p[:len(p)-1]
-	}
-	if !strings.Contains(string(p), "//") {
-		return p
-	}
-	var b strings.Builder
-	b.Grow(len(p) - 1)
-	for i := range len(p) {
-		if p[i] != '/' || p[i-1] != '/' {
-			b.WriteByte(p[i])
-		}
-	}
-	return EntityPath(b.String())
-}
+func (p EntityPath) Clean() EntityPath { return EntityPath(record.CleanPath(string(p))) }
 
 // Parent returns p without its last part. The parent of a one-part path, and of
 // the root, is the root.
@@ -57,7 +43,8 @@ func (p EntityPath) Child(part string) EntityPath {
 	if part != "" {
 		child = EntityPath(partEscaper.Replace(part))
 	}
-	if p = p.Clean(); p == "" {
+	p = p.Clean()
+	if p == "" {
 		return child
 	}
 	return p + "/" + child
@@ -66,9 +53,5 @@ func (p EntityPath) Child(part string) EntityPath {
 // Contains reports whether other is p or lies below it: "a/b" contains "a/b"
 // and "a/b/c", but not "a/bc". The root contains every path.
 func (p EntityPath) Contains(other EntityPath) bool {
-	if p = p.Clean(); p == "" {
-		return true
-	}
-	rest, ok := strings.CutPrefix(string(other.Clean()), string(p))
-	return ok && (rest == "" || rest[0] == '/')
+	return record.InSubtree(string(p.Clean()), string(other.Clean()))
 }

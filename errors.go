@@ -3,6 +3,9 @@ package rowstore
 import (
 	"errors"
 	"fmt"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+	"github.com/rowstore-go/rowstore/internal/wire"
 )
 
 // The errors of this package wrap these; match them with [errors.Is].
@@ -16,7 +19,9 @@ var (
 	ErrRowIDReused = errors.New("row id reused")
 
 	// ErrRowIDExpired is returned for a row whose id was removed long ago, or
-	// lies between two such ids.
+	// lies between two such ids. An unused id can lie there if its row was held
+	// back for long, for which the remedy is [Row.With]; or if ids are random, for
+	// which it is ids that sort by time.
 	ErrRowIDExpired = errors.New("row id expired")
 
 	// ErrRowNotFound is returned by [Store.Apply] for the removal of a row that
@@ -24,7 +29,8 @@ var (
 	ErrRowNotFound = errors.New("row not found")
 
 	// ErrTypeMismatch is returned for a row that disagrees with a live row on a
-	// component's type or a timeline's kind, and by [Component.Decode].
+	// component's type or a timeline's kind, and by [Component.Decode]. A refused
+	// write runs no retention, so remove the old rows with [Store.DeleteWhere].
 	ErrTypeMismatch = errors.New("type mismatch")
 
 	// ErrInvalidArgument is returned for an option, query, id or cursor that
@@ -32,7 +38,8 @@ var (
 	ErrInvalidArgument = errors.New("invalid argument")
 
 	// ErrReentrantWrite is returned to a callback that writes to, or registers
-	// on, a store that is waiting for that callback.
+	// on, a store that then stays in one callback for about a second. That is
+	// its own store, one in a cycle of stores, or just one with a slow view.
 	ErrReentrantWrite = errors.New("re-entrant write")
 
 	// ErrReadOnly is returned for a write to a [Replica]'s store.
@@ -63,7 +70,8 @@ var (
 	ErrCascade = errors.New("trigger cascade")
 
 	// ErrOverTarget goes to the error handler when protected rows alone come to
-	// exceed a retention's size target.
+	// exceed a retention's size target, and when one row that exceeds it alone is
+	// removed in place of older ones.
 	ErrOverTarget = errors.New("over target")
 )
 
@@ -76,4 +84,21 @@ func errorf(sentinel error, format string, args ...any) error {
 // during adds to an error what the store was committing when it happened.
 func during(err error, format string, args ...any) error {
 	return fmt.Errorf("%w (in %s)", err, fmt.Sprintf(format, args...))
+}
+
+func rowError(sentinel error, id record.ID, entity string, cause error) error {
+	return errorf(sentinel, "row %v at %.200q: %w", RowID{id}, entity, cause)
+}
+
+// refuse is rowError for a row that exists.
+func refuse(r *record.Record, sentinel, cause error) error {
+	return rowError(sentinel, r.ID, r.Layout().Entity, cause)
+}
+
+// readError is for the failure to read a saved store or a commit.
+func readError(err error) error {
+	if damage, ok := errors.AsType[wire.CorruptError](err); ok {
+		return errorf(ErrCorrupt, "%s", string(damage))
+	}
+	return fmt.Errorf("rowstore: %w", err)
 }

@@ -1,7 +1,6 @@
 package rowstore
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 )
@@ -19,139 +18,94 @@ type Journal interface {
 	Append(c Commit) error
 }
 
-// A Commit is one commit's changes, on their way from a [Journal] to a
-// [Replica]. It is immutable. It holds whole rows for additions, and ids for
-// deletions.
-type Commit struct {
-	store      StoreID
-	generation Generation // after it
-	last       EventID
-	changes    []change
-}
+// A journal gets only commits that are known to be good, and readers must neither
+// wait for it nor see a commit that it may yet refuse. There are three ways to
+// manage that, of which a commit takes the cheapest that it can:
+//
+//	plainly good   journal, then stage and publish
+//	small          stage and undo, to find out; then as above
+//	large          give readers a frozen view; stage, journal, and publish in its place
 
-const commitMagic = "rowstore.commit\n"
+// smallCommit is the most events for which staging twice, with readers waiting,
+// beats copying the parts of the index that a frozen view shares.
+const smallCommit = 1024
 
-// StoreID returns the id of the store that made the commit.
-func (c Commit) StoreID() StoreID { return c.store }
-
-// FirstEventID returns the id of the commit's first event, or 0 for the zero Commit.
-func (c Commit) FirstEventID() EventID { return c.last - EventID(max(len(c.changes)-1, 0)) }
-
-// LastEventID returns the id of the commit's last event.
-func (c Commit) LastEventID() EventID { return c.last }
-
-// MarshalBinary returns the commit in a versioned, checksummed, portable form
-// that needs no other commit to be read. The zero Commit gets [ErrInvalidArgument].
-func (c Commit) MarshalBinary() ([]byte, error) {
-	if len(c.changes) == 0 {
-		return nil, errorf(ErrInvalidArgument, "the zero Commit has no binary form")
+// journalAndCommit takes a draft that cannot be refused.
+func (s *Store) journalAndCommit(draft []StoreEvent) ([]StoreEvent, error) {
+	if err := s.toJournal(draft); err != nil {
+		return nil, err
 	}
-	var buf bytes.Buffer
-	out := newBlockWriter(&buf, commitMagic)
-	err := out.out.Frame(appendCounters(nil, c.store, c.generation, c.last))
-	for i := 0; i < len(c.changes) && err == nil; i++ {
-		err = out.write(c.changes[i])
-	}
-	if _, err := out.close(); err != nil {
-		return nil, fmt.Errorf("rowstore: encoding a commit: %w", err)
-	}
-	return buf.Bytes(), nil
-}
-
-// UnmarshalBinary reads what [Commit.MarshalBinary] wrote, and does not keep
-// data. Damage gets [ErrCorrupt] and a newer format [errors.ErrUnsupported];
-// either leaves c alone.
-func (c *Commit) UnmarshalBinary(data []byte) error {
-	in, err := newBlockReader(bytes.NewReader(data), commitMagic, "commit")
-	if err != nil {
-		return err
-	}
-	var read Commit
-	if err := in.header(func(d *rowDecoder) { read.store, read.generation, read.last = d.counters() }); err != nil {
-		return err
-	}
-	err = in.changes(func(ch change) error {
-		read.changes = append(read.changes, ch)
+	return s.commitInMemory(draft[:0], func(tx *txn) error {
+		for i := range draft {
+			if err := tx.change(draft[i].StoreDiff); err != nil {
+				panic("rowstore: a journaled commit does not apply: " + err.Error())
+			}
+		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	if n := EventID(len(read.changes)); n == 0 || n > read.last {
-		return in.corrupt(fmt.Errorf("%d events cannot end at id %d", n, read.last))
-	}
-	*c = read
-	return nil
 }
 
-// record gives staged events to the journal. It is called with mu held, but
-// reads must neither wait for the journal nor see a commit that it may refuse.
-// So the changes, now known to be good, come out of the index meanwhile. If
-// record fails, they stay out.
-func (s *Store) record(events []StoreEvent) error {
-	c := Commit{store: s.ID(), last: s.index.lastEvent + EventID(len(events)), changes: make([]change, len(events))}
-	for i := range events {
-		r := events[i].Row.rec
-		if c.changes[i].id = r.id; events[i].Kind == Addition {
-			c.changes[i].rec = r
-		}
-	}
-	c.generation = c.generationAfter(s.index.generation)
-	s.txn.undo(events)
-	s.mu.Unlock()
-	err := s.append(c)
+func (s *Store) rehearseAndCommit(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+	tx := &s.txn
 	s.mu.Lock()
-	if err == nil {
-		s.txn.redo(events)
+	tx.begin(room, smallCommit)
+	draft, err := tx.end(stage(tx))
+	tx.undo(draft)
+	s.mu.Unlock()
+	switch {
+	case errors.Is(err, errOverLimit):
+		return s.commitAside(room, stage)
+	case draft == nil:
+		return nil, err
 	}
-	return err
+	return s.journalAndCommit(draft)
 }
 
-// putOff stages a row without indexing it, if nothing can be wrong with it: its
-// id is the highest yet and its shape is live. That spares record an undo.
-func (tx *txn) putOff(r *record) bool {
-	sh := r.shape()
-	sameShape := tx.later > 0 && tx.events[len(tx.events)-1].Row.rec.shape() == sh
-	if !tx.highest.less(r.id) || !sameShape && !tx.index.schema.has(sh) {
-		return false
-	}
-	tx.highest = r.id
-	tx.later++
-	tx.note(Addition, r)
-	return true
-}
+// commitAside changes the index without mu, while readers have a frozen view.
+func (s *Store) commitAside(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+	frozen := s.Snapshot()
+	s.mu.Lock()
+	s.state.rows = frozen.state.rows
+	s.mu.Unlock()
 
-// catchUp indexes the rows that were put off.
-func (tx *txn) catchUp() {
-	tx.redo(tx.events[len(tx.events)-tx.later:])
-	tx.later = 0
-}
-
-func (c *Commit) generationAfter(g Generation) Generation {
-	added := 0
-	for i := range c.changes {
-		if c.changes[i].rec != nil {
-			added++
+	tx := &s.txn
+	tx.begin(room, noLimit)
+	events, err := tx.end(stage(tx))
+	recorded := false
+	defer func() { // the journal may panic
+		if !recorded {
+			tx.undo(events)
 		}
+		s.mu.Lock()
+		s.state.rows = &s.index.View
+		if recorded {
+			s.publish(events)
+		}
+		s.mu.Unlock()
+	}()
+	if events == nil {
+		return nil, err
 	}
-	return g.after(added, len(c.changes)-added)
+	if err := s.toJournal(events); err != nil {
+		return nil, err
+	}
+	recorded = true
+	return events, nil
 }
 
 var errJournalAborted = errorf(ErrOutcomeUnknown, "the store takes no more writes, because its journal panicked")
 
-func (s *Store) append(c Commit) error {
+// toJournal records events that have yet to be published.
+func (s *Store) toJournal(events []StoreEvent) error {
+	// An earlier commit of this same write may have stopped the store.
 	if s.refusal != nil {
 		return s.refusal
 	}
-	returned := false
-	defer func() {
-		if !returned {
-			s.refusal = errJournalAborted
-			s.delivery.endWrite()
-		}
-	}()
+	c := s.nextCommit(events)
+	s.refusal = errJournalAborted // unless Append returns
 	err := s.journal.Append(c)
-	if returned = true; err == nil {
+	s.refusal = nil
+	if err == nil {
 		return nil
 	}
 	err = fmt.Errorf("rowstore: journal, at event %d: %w", c.FirstEventID(), err)

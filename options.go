@@ -1,6 +1,10 @@
 package rowstore
 
-import "crypto/rand"
+import (
+	"crypto/rand"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+)
 
 // An Option configures a store; see [New].
 type Option func(*config) error
@@ -27,27 +31,10 @@ func (c *config) idOrRandom() StoreID {
 // Stores that feed one view should have different ids.
 func WithID(id StoreID) Option {
 	return func(c *config) error {
-		if err := checkName("store id", string(id)); err != nil {
+		if err := record.CheckName("store id", string(id)); err != nil {
 			return errorf(ErrInvalidArgument, "%w", err)
 		}
 		c.id = id
-		return nil
-	}
-}
-
-// WithErrorHandler sets where the store reports what goes wrong after a write
-// has succeeded: [ErrViewPanic], [ErrCascade], [ErrOverTarget], and the failure
-// of a trigger's or a retention's commit. The default logs with [log/slog].
-//
-// The handler runs on the writer's goroutine, before the write returns and with
-// no lock held. So it may write to the store, and may be called by several
-// goroutines at once.
-func WithErrorHandler(handle func(error)) Option {
-	return func(c *config) error {
-		if handle == nil {
-			return errorf(ErrInvalidArgument, "the error handler is nil")
-		}
-		c.onError = handle
 		return nil
 	}
 }

@@ -1,5 +1,7 @@
 package rowstore
 
+import "github.com/rowstore-go/rowstore/internal/wire"
+
 // PageOptions says which page to return. Give Offset or After, not both.
 type PageOptions struct {
 	Offset int    // rows to skip
@@ -12,6 +14,11 @@ type Page struct {
 	Rows []Row
 	Next Cursor // "" on the last page
 }
+
+// A Cursor is a place in a query's order, just past the last row of a page. It
+// is opaque and URL-safe. It keeps its place while rows come and go, its own
+// row included. One from another timeline or direction is refused.
+type Cursor string
 
 func (o PageOptions) check() error {
 	switch {
@@ -26,65 +33,31 @@ func (o PageOptions) check() error {
 }
 
 func pageOf(r Reader, q Query, opts PageOptions) (Page, error) {
-	q = q.clean()
 	if err := q.check(); err != nil {
 		return Page{}, err
 	}
 	if err := opts.check(); err != nil {
 		return Page{}, err
 	}
-	after, err := opts.After.position(&q)
-	if err != nil {
-		return Page{}, err
+	request := q.request()
+	if opts.After != "" {
+		after, err := wire.DecodeCursor(request.Timeline, q.Descending, string(opts.After))
+		if err != nil {
+			return Page{}, errorf(ErrInvalidArgument, "%w", err)
+		}
+		request.After = &after
 	}
-	var (
-		page Page
-		more bool
-	)
-	if sel := r.selection(q, after); len(sel.spans) == 1 && sel.spans[0].filter == "" {
-		page.Rows, more = sel.spans[0].cut(opts, q.Descending)
-	} else {
-		page.Rows, more = sel.scan(opts)
-	}
-	if more {
-		page.Next = newCursor(&q, page.Rows[len(page.Rows)-1].rec)
-	}
-	return page, nil
-}
 
-// cut returns a page of an unfiltered span by rank, and whether rows follow.
-func (sp span) cut(opts PageOptions, descending bool) (rows []Row, more bool) {
-	left := sp.hi - sp.lo - opts.Offset
-	if left <= 0 {
-		return nil, false
-	}
-	n := min(left, opts.Limit)
-	if descending {
-		sp.hi -= opts.Offset
-		sp.lo = sp.hi - n
-	} else {
-		sp.lo += opts.Offset
-		sp.hi = sp.lo + n
-	}
-	rows = make([]Row, 0, n)
-	for r := range sp.each(descending) {
-		rows = append(rows, r.row())
-	}
-	return rows, n < left
-}
-
-// scan returns a page by counting rows off, and whether rows follow.
-func (sel selection) scan(opts PageOptions) (rows []Row, more bool) {
-	skip := opts.Offset
-	for r := range sel.each {
-		switch {
-		case skip > 0:
-			skip--
-		case len(rows) == opts.Limit:
-			return rows, true
-		default:
-			rows = append(rows, r.row())
+	var page Page
+	rows, more := r.borrow(request).Page(opts.Offset, opts.Limit)
+	if len(rows) > 0 {
+		page.Rows = make([]Row, len(rows))
+		for i, rec := range rows {
+			page.Rows[i].rec = rec
 		}
 	}
-	return rows, false
+	if more {
+		page.Next = Cursor(wire.EncodeCursor(request.Timeline, q.Descending, rows[len(rows)-1].Place(request.Timeline)))
+	}
+	return page, nil
 }

@@ -1,5 +1,10 @@
 package rowstore
 
+import (
+	"github.com/rowstore-go/rowstore/internal/index"
+	"github.com/rowstore-go/rowstore/internal/query"
+)
+
 // A Query picks rows and orders them. The zero Query is every row, by id.
 //
 // Finding the first row, an offset or a count costs:
@@ -28,54 +33,25 @@ type Query struct {
 
 // Matches reports whether q picks a row. A malformed row matches nothing.
 func (q Query) Matches(row Row) bool {
-	q = q.clean()
-	return row.Err() == nil && q.matches(row.rec)
+	filter := q.filter()
+	return row.Err() == nil && filter.Matches(row.rec)
 }
 
-func (q Query) clean() Query {
-	q.Entity = q.Entity.Clean()
-	return q
-}
-
-// The methods below need a clean query.
-
-func (q *Query) matches(r *record) bool {
-	l := r.layout()
-	if q.Entity != "" && l.entity != q.Entity && (!q.Subtree || !q.Entity.Contains(l.entity)) {
-		return false
+// filter returns what picks q's rows.
+func (q Query) filter() query.Query {
+	return query.Query{
+		Entity: string(q.Entity.Clean()), Subtree: q.Subtree, Component: string(q.Component),
+		Timeline: q.During.Timeline.tl, Min: q.During.Min, Max: q.During.Max,
 	}
-	if q.Component != "" && l.shape.slot(q.Component) == nil {
-		return false
-	}
-	if q.During == (TimeRange{}) {
-		return true
-	}
-	t, ok := r.time(q.During.Timeline)
-	return ok && q.During.Min <= t && t <= q.During.Max
 }
 
-func (q *Query) byTime() bool { return !q.During.Timeline.isZero() }
-
-func (q *Query) lacksTimeline() bool { return !q.byTime() && q.During != TimeRange{} }
-
-func (q *Query) filtersNothing() bool {
-	return q.Entity == "" && q.Component == "" && q.During == TimeRange{}
+// request returns what picks and orders q's rows.
+func (q Query) request() index.Request {
+	return index.Request{Query: q.filter(), Descending: q.Descending}
 }
 
-// isOneTree reports whether a single tree holds the rows in order.
-func (q *Query) isOneTree() bool {
-	if q.Entity == "" {
-		return !q.byTime()
-	}
-	return !q.Subtree
-}
-
-// isRanked reports whether the rows are a stretch of one tree, with no others
-// among them.
-func (q *Query) isRanked() bool { return q.isOneTree() && (q.Component == "" || q.byTime()) }
-
-func (q *Query) check() error {
-	if q.lacksTimeline() {
+func (q Query) check() error {
+	if q.During.Timeline.tl.IsZero() && q.During != (TimeRange{}) {
 		return errorf(ErrInvalidArgument, "the query's time range [%d, %d] has no timeline", q.During.Min, q.During.Max)
 	}
 	return nil

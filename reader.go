@@ -2,7 +2,8 @@ package rowstore
 
 import (
 	"iter"
-	"slices"
+
+	"github.com/rowstore-go/rowstore/internal/index"
 )
 
 // A Reader is a [*Store] or a [*Snapshot]; its methods are described on Store.
@@ -23,9 +24,8 @@ type Reader interface {
 	Components(entity EntityPath) []ComponentName
 
 	snapshot() *Snapshot
-	// selection returns the rows that match a clean query and come after a
-	// position, if one is given. Later writes leave it alone.
-	selection(q Query, after *position) selection
+	// borrow returns rows that later writes leave alone.
+	borrow(q index.Request) index.Selection
 }
 
 // Stats describes a store at one moment.
@@ -42,21 +42,27 @@ type Stats struct {
 }
 
 // ID returns the id that the store's events carry.
-func (s *Store) ID() StoreID { return s.index.id }
+func (s *Store) ID() StoreID { return s.state.id }
 
 // Generation returns the generation after the last commit.
-func (s *Store) Generation() Generation { return s.summary().generation }
-
-// LastEventID returns the id of the latest event, or 0 if there has been none.
-func (s *Store) LastEventID() EventID { return s.summary().lastEvent }
-
-// Timelines returns the timelines that have rows, sorted by name.
-func (s *Store) Timelines() []Timeline { return slices.Clone(s.summary().timelines) }
-
-func (s *Store) summary() summary {
+func (s *Store) Generation() Generation {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.summary
+	return s.state.generation
+}
+
+// LastEventID returns the id of the latest event, or 0 if there has been none.
+func (s *Store) LastEventID() EventID {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.state.lastEvent
+}
+
+// Timelines returns the timelines that have rows, sorted by name.
+func (s *Store) Timelines() []Timeline {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.state.timelines()
 }
 
 // Len returns the number of live rows, in O(1).
@@ -66,14 +72,14 @@ func (s *Store) Len() int { return s.Stats().Rows }
 func (s *Store) Stats() Stats {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.stats()
+	return s.state.stats()
 }
 
 // Get returns the live row with an id, in O(log n).
 func (s *Store) Get(id RowID) (Row, bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.get(id)
+	return s.state.get(id)
 }
 
 // LatestAt returns the row that gives an entity's component its value at a
@@ -86,7 +92,7 @@ func (s *Store) Get(id RowID) (Row, bool) {
 func (s *Store) LatestAt(entity EntityPath, component ComponentName, at Stamp) (Row, bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.latestAt(entity, component, at)
+	return s.state.latestAt(entity, component, at)
 }
 
 // Rows yields the rows that match q, from the store as it was when the loop
@@ -96,12 +102,13 @@ func (s *Store) Rows(q Query) iter.Seq[Row] { return rowsOf(s, q) }
 
 // Count returns how many rows match q. See [Query] for the cost.
 func (s *Store) Count(q Query) int {
-	if q = q.clean(); !q.isRanked() {
-		return s.selection(q, nil).count()
+	request := q.request()
+	if !request.IsRanked() { // it may take a while
+		return s.borrow(request).Count()
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.selection(q, nil, false).count()
+	return s.state.rows.Select(&request).Count()
 }
 
 // Page returns some of the rows that match q, exactly, whatever has been
@@ -116,25 +123,25 @@ func (s *Store) Entities() []EntityPath { return s.Snapshot().Entities() }
 func (s *Store) Components(entity EntityPath) []ComponentName {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.components(entity)
+	return s.state.components(entity)
 }
 
 func (s *Store) snapshot() *Snapshot { return s.Snapshot() }
 
-func (s *Store) selection(q Query, after *position) selection {
-	if !q.isOneTree() {
-		return s.Snapshot().selection(q, after)
+func (s *Store) borrow(q index.Request) index.Selection {
+	if !q.IsLocal() {
+		return s.Snapshot().borrow(q)
 	}
-	// Lending one tree costs the next write less than a snapshot does.
+	// Borrowing a tree or two costs the next write less than a snapshot does.
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.selection(q, after, true)
+	return s.state.rows.Borrow(&q)
 }
 
 func rowsOf(r Reader, q Query) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
-		for rec := range r.selection(q.clean(), nil).each {
-			if !yield(rec.row()) {
+		for rec := range r.borrow(q.request()).All {
+			if !yield(Row{rec: rec}) {
 				return
 			}
 		}

@@ -3,8 +3,10 @@ package rowstore
 import (
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
+
+	"github.com/rowstore-go/rowstore/internal/query"
+	"github.com/rowstore-go/rowstore/internal/record"
 )
 
 // A Registration is a view's or a trigger's place on a store.
@@ -12,6 +14,8 @@ type Registration struct {
 	viewConfig
 	view     StoreView
 	list     *subscribers
+	number   uint64 // in order of registration
+	picks    []pick // of the commit being delivered, if there are filters; the writer's
 	detached atomic.Bool
 	err      atomic.Pointer[error]
 }
@@ -21,7 +25,7 @@ type ViewOption func(*viewConfig) error
 
 type viewConfig struct {
 	name    string
-	filters []Query // clean; a row must match all
+	filters []query.Query // a row must match all
 }
 
 // Named gives the callback a name for error messages. The default is its type.
@@ -35,10 +39,13 @@ func Named(name string) ViewOption {
 // Matching passes on only the events whose rows match q, and skips a commit
 // that has none. Given more than once, a row must match every query.
 func Matching(q Query) ViewOption {
-	q = q.clean()
+	filter := q.filter()
 	return func(c *viewConfig) error {
-		if !q.filtersNothing() {
-			c.filters = append(c.filters, q)
+		switch {
+		case filter.Entity != "": // it narrows the search for an event's audience the most
+			c.filters = slices.Insert(c.filters, 0, filter)
+		case !filter.PicksAll():
+			c.filters = append(c.filters, filter)
 		}
 		return q.check()
 	}
@@ -78,42 +85,11 @@ func (r *Registration) Err() error {
 	return nil
 }
 
-// matching appends the events that pass the filters to dst.
-func (c *viewConfig) matching(dst, events []StoreEvent) []StoreEvent {
-next:
-	for i := range events {
-		for f := range c.filters {
-			if !c.filters[f].matches(events[i].Row.rec) {
-				continue next
-			}
+func matchesAll(filters []query.Query, r *record.Record) bool {
+	for i := range filters {
+		if !filters[i].Matches(r) {
+			return false
 		}
-		dst = append(dst, events[i])
 	}
-	return dst
-}
-
-// subscribers lists a store's registrations in order. The list is replaced and
-// never modified, so that a commit reads it without a lock.
-type subscribers struct {
-	mu   sync.Mutex
-	list atomic.Pointer[[]*Registration]
-}
-
-func (s *subscribers) all() []*Registration {
-	if list := s.list.Load(); list != nil {
-		return *list
-	}
-	return nil
-}
-
-func (s *subscribers) add(r *Registration) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.list.Store(new(append(slices.Clip(s.all()), r)))
-}
-
-func (s *subscribers) remove(r *Registration) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.list.Store(new(slices.DeleteFunc(slices.Clone(s.all()), func(o *Registration) bool { return o == r })))
+	return true
 }

@@ -3,6 +3,8 @@ package rowstore
 import (
 	"errors"
 	"io"
+
+	"github.com/rowstore-go/rowstore/internal/wire"
 )
 
 // A Replica is a store that follows another's commits, under that store's id,
@@ -62,7 +64,7 @@ func (r *Replica) Apply(c Commit) error {
 	if err := r.check(&c); err != nil {
 		return err
 	}
-	events, err := s.commit(make([]StoreEvent, 0, len(c.changes)), func(tx *txn) error { return tx.follow(c.changes) })
+	events, err := s.commitInMemory(make([]StoreEvent, 0, len(c.c.Changes)), func(tx *txn) error { return tx.follow(&c.c) })
 	if err != nil {
 		return errorf(ErrInvalidArgument, "the commit at event %d is from another history: %w", c.FirstEventID(), err)
 	}
@@ -71,37 +73,32 @@ func (r *Replica) Apply(c Commit) error {
 }
 
 func (r *Replica) check(c *Commit) error {
-	switch ix := &r.store.index; {
+	switch st := &r.store.state; {
 	case !r.store.following:
-		return errorf(ErrInvalidArgument, "store %q was promoted, and follows no leader", string(ix.id))
-	case len(c.changes) == 0:
+		return errorf(ErrInvalidArgument, "store %q was promoted, and follows no leader", string(st.id))
+	case len(c.c.Changes) == 0:
 		return errorf(ErrInvalidArgument, "the zero Commit cannot be applied")
-	case c.store != ix.id:
-		return errorf(ErrInvalidArgument, "the commit is from store %q, not %q", string(c.store), string(ix.id))
-	case c.FirstEventID() != ix.lastEvent+1:
-		return errorf(ErrInvalidArgument, "the commit starts at event %d, but the replica needs event %d", c.FirstEventID(), ix.lastEvent+1)
-	case c.generation != c.generationAfter(ix.generation):
-		return errorf(ErrInvalidArgument, "the commit at event %d is from another history: its generation differs", c.FirstEventID())
+	case c.StoreID() != st.id:
+		return errorf(ErrInvalidArgument, "the commit is from store %q, not %q", string(c.StoreID()), string(st.id))
+	case c.FirstEventID() != st.lastEvent+1:
+		return errorf(ErrInvalidArgument, "the commit starts at event %d, but the replica needs event %d", c.FirstEventID(), st.lastEvent+1)
 	}
 	return nil
 }
 
-// follow stages a leader's changes.
-func (tx *txn) follow(changes []change) error {
-	for _, c := range changes {
-		live, rank := byID(&tx.index.rows).find(c.id)
-		switch {
-		case c.rec == nil && live != nil:
-			tx.remove(live, rank)
-		case c.rec == nil:
-			return errorf(ErrRowNotFound, "row %v", c.id)
-		case live != nil:
-			return refuse(c.rec, ErrRowIDReused, errors.New("a live row has this id"))
-		default:
-			if err := tx.addAt(c.rec, rank); err != nil {
+// follow stages a leader's commit.
+func (tx *txn) follow(c *wire.Commit) error {
+	for _, change := range c.Changes {
+		if change.Row != nil {
+			if err := tx.add(change.Row); err != nil {
 				return err
 			}
+		} else if tx.remove(change.ID) == nil {
+			return errorf(ErrRowNotFound, "row %v", RowID{change.ID})
 		}
+	}
+	if tx.store.state.generation.after(tx.events) != (Generation{c.Inserts, c.Removals}) {
+		return errors.New("its generation differs")
 	}
 	return nil
 }
@@ -119,7 +116,6 @@ func (r *Replica) Promote(j Journal) error {
 		return errorf(ErrInvalidArgument, "store %q was already promoted", string(s.ID()))
 	}
 	s.following, s.refusal, s.journal = false, nil, j
-	s.txn.journaled = j != nil
 	s.startRetentions(r.config)
 	return nil
 }

@@ -1,9 +1,11 @@
 package rowstore
 
 import (
-	"bytes"
 	"iter"
 	"slices"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+	"github.com/rowstore-go/rowstore/internal/wire"
 )
 
 // A Row is an immutable set of cells about one entity, at one time on each of
@@ -13,12 +15,12 @@ import (
 // The zero Row is malformed, and has no id, entity, stamps or cells.
 type Row struct {
 	_   [0]func()
-	rec *record
+	rec *record.Record
 }
 
-var zeroRecord = newRecord(&layout{shape: &shape{err: errorf(ErrInvalidRow, "the zero Row; make rows with NewRow")}}, RowID{}, 0)
+var zeroRecord = record.Malformed(record.ID{}, "", errorf(ErrInvalidRow, "the zero Row; make rows with NewRow"))
 
-func (r Row) record() *record {
+func (r Row) record() *record.Record {
 	if r.rec == nil {
 		return zeroRecord
 	}
@@ -26,28 +28,28 @@ func (r Row) record() *record {
 }
 
 // ID returns the row's id.
-func (r Row) ID() RowID { return r.record().id }
+func (r Row) ID() RowID { return RowID{r.record().ID} }
 
 // Entity returns the row's path, cleaned.
-func (r Row) Entity() EntityPath { return r.record().layout().entity }
+func (r Row) Entity() EntityPath { return EntityPath(r.record().Layout().Entity) }
 
 // Err returns why the row is malformed, wrapping [ErrInvalidRow], or nil. A
 // malformed row keeps its id and entity, but has no stamps or cells.
-func (r Row) Err() error { return r.record().shape().err }
+func (r Row) Err() error { return r.record().Shape().Err }
 
 // IsStatic reports whether the row is on no timeline.
-func (r Row) IsStatic() bool { return r.record().shape().isStatic() }
+func (r Row) IsStatic() bool { return r.record().Shape().IsStatic() }
 
 // Time returns the row's time on a timeline, and whether it is on it.
-func (r Row) Time(tl Timeline) (int64, bool) { return r.record().time(tl) }
+func (r Row) Time(tl Timeline) (int64, bool) { return r.record().Time(tl.tl) }
 
 // Stamps yields the row's times, sorted by timeline name.
 func (r Row) Stamps() iter.Seq[Stamp] {
 	return func(yield func(Stamp) bool) {
 		rec := r.record()
-		sh := rec.shape()
-		for i, t := range rec.times(sh) {
-			if !yield(Stamp{sh.timelines[i], t}) {
+		sh := rec.Shape()
+		for i, t := range rec.Times(sh) {
+			if !yield(Stamp{Timeline{sh.Timelines[i]}, t}) {
 				return
 			}
 		}
@@ -58,9 +60,9 @@ func (r Row) Stamps() iter.Seq[Stamp] {
 // cleared cell counts.
 func (r Row) Cell(name ComponentName) (Cell, bool) {
 	rec := r.record()
-	sh := rec.shape()
-	if s := sh.slot(name); s != nil {
-		return rec.cell(sh, s), true
+	sh := rec.Shape()
+	if s := sh.Slot(string(name)); s != nil {
+		return Cell{cell: rec.Cell(sh, s)}, true
 	}
 	return Cell{}, false
 }
@@ -69,9 +71,9 @@ func (r Row) Cell(name ComponentName) (Cell, bool) {
 func (r Row) Cells() iter.Seq[Cell] {
 	return func(yield func(Cell) bool) {
 		rec := r.record()
-		sh := rec.shape()
-		for i := range sh.slots {
-			if !yield(rec.cell(sh, &sh.slots[i])) {
+		sh := rec.Shape()
+		for i := range sh.Slots {
+			if !yield(Cell{cell: rec.Cell(sh, &sh.Slots[i])}) {
 				return
 			}
 		}
@@ -104,14 +106,32 @@ func (r Row) SizeBytes() int64 {
 	if r.rec == nil {
 		return 0
 	}
-	return r.rec.footprint(r.rec.shape())
+	return r.rec.Footprint(r.rec.Shape())
 }
 
 // Equal reports whether two rows have the same id, entity, times and cells.
 // Values are compared bit for bit, so a NaN equals itself.
-func (r Row) Equal(other Row) bool {
-	a, b := r.record(), other.record()
-	la, lb := a.layout(), b.layout()
-	return a == b || a.id == b.id && la.entity == lb.entity && la.shape.equal(lb.shape) &&
-		bytes.Equal(a.data(la.shape), b.data(lb.shape))
+func (r Row) Equal(other Row) bool { return r.record().Equal(other.record()) }
+
+// MarshalBinary returns the row in a versioned, portable form that carries its
+// id, timelines and types, so that a program without the Go types can read it.
+// The form has no checksum. A zero or malformed row returns its [Row.Err].
+func (r Row) MarshalBinary() ([]byte, error) {
+	if err := r.Err(); err != nil {
+		return nil, err
+	}
+	return wire.EncodeRow(r.rec), nil
+}
+
+// UnmarshalBinary points r at the row that [Row.MarshalBinary] wrote; copies of
+// the old r are unaffected. It checks every value, allocates in proportion to
+// len(data), and does not keep data. Anything but exactly one well-formed row of
+// a known version is an [ErrInvalidRow], and leaves r alone.
+func (r *Row) UnmarshalBinary(data []byte) error {
+	rec, err := wire.DecodeRow(data)
+	if err != nil {
+		return errorf(ErrInvalidRow, "binary form: %w", err)
+	}
+	r.rec = rec
+	return nil
 }

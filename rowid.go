@@ -1,12 +1,10 @@
 package rowstore
 
 import (
-	"cmp"
-	"encoding/binary"
 	"encoding/hex"
-	"math/rand/v2"
-	"sync/atomic"
 	"time"
+
+	"github.com/rowstore-go/rowstore/internal/record"
 )
 
 // A RowID names one row for good. It is a 128-bit number whose high half is the
@@ -14,55 +12,20 @@ import (
 //
 // RowIDs are comparable with ==. Their text and binary forms have a fixed width
 // and sort as the ids do. The zero RowID names no row.
-type RowID struct{ hi, lo uint64 }
+type RowID struct{ id record.ID }
 
-const (
-	rowIDBytes   = 16
-	rowIDTextLen = 2 * rowIDBytes
-)
-
-var (
-	// lastRowIDTime is the high half of the latest id from NewRowID.
-	lastRowIDTime atomic.Uint64
-
-	// processKey tells this process's ids from every other's.
-	processKey = [2]uint64{rand.Uint64(), rand.Uint64()}
-)
+const rowIDTextLen = 2 * record.IDBytes
 
 // NewRowID returns an id greater than every id it has returned in this process,
 // even if the clock steps back, and distinct from those of other processes. It
-// is safe for concurrent use and takes no lock.
+// is safe for concurrent use, and takes no lock while the clock runs true.
 //
 // Ids are not secret: one of them is enough to help guess others.
-func NewRowID() RowID {
-	return nextRowID(&lastRowIDTime, time.Now().UnixNano())
-}
-
-// nextRowID returns the id for the clock reading now, and advances last to it.
-func nextRowID(last *atomic.Uint64, now int64) RowID {
-	for {
-		prev := last.Load()
-		hi := max(uint64(max(now, 0)), prev+1)
-		if last.CompareAndSwap(prev, hi) {
-			return RowID{hi, localTag(hi)}
-		}
-	}
-}
-
-// localTag returns the low half that this process pairs with hi. Every step is
-// invertible, so a local id whose high half is changed is never local.
-func localTag(hi uint64) uint64 {
-	x := (hi ^ processKey[0]) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>32 ^ processKey[1]) * 0x94d049bb133111eb
-	return x ^ x>>32
-}
-
-// isLocal reports whether id came from this process's NewRowID.
-func (id RowID) isLocal() bool { return id.lo == localTag(id.hi) }
+func NewRowID() RowID { return RowID{record.NewID()} }
 
 // RowIDFrom returns the id with the given halves, for ids made elsewhere. hi is
 // read as Unix nanoseconds; pass 0 for a plain counter, which has no age.
-func RowIDFrom(hi, lo uint64) RowID { return RowID{hi, lo} }
+func RowIDFrom(hi, lo uint64) RowID { return RowID{record.ID{Hi: hi, Lo: lo}} }
 
 // ParseRowID reads the 32 hexadecimal digits that [RowID.String] writes. Any
 // other input is an [ErrInvalidArgument].
@@ -70,38 +33,29 @@ func ParseRowID(s string) (RowID, error) {
 	if len(s) != rowIDTextLen {
 		return RowID{}, errorf(ErrInvalidArgument, "row id %.40q has %d bytes, not %d", s, len(s), rowIDTextLen)
 	}
-	var b [rowIDBytes]byte
+	var b [record.IDBytes]byte
 	if _, err := hex.Decode(b[:], []byte(s)); err != nil {
 		return RowID{}, errorf(ErrInvalidArgument, "row id %q is not hexadecimal", s)
 	}
-	return rowIDFromBytes(b[:]), nil
+	return RowID{record.ReadID(b[:])}, nil
 }
 
 // Parts returns the halves that [RowIDFrom] takes.
-func (id RowID) Parts() (hi, lo uint64) { return id.hi, id.lo }
+func (id RowID) Parts() (hi, lo uint64) { return id.id.Hi, id.id.Lo }
 
 // IsZero reports whether id is the zero RowID.
 func (id RowID) IsZero() bool { return id == RowID{} }
 
 // Compare returns -1, 0 or +1 as id sorts before, with or after other.
-func (id RowID) Compare(other RowID) int {
-	if id.hi != other.hi {
-		return cmp.Compare(id.hi, other.hi)
-	}
-	return cmp.Compare(id.lo, other.lo)
-}
-
-func (id RowID) less(other RowID) bool {
-	return id.hi < other.hi || id.hi == other.hi && id.lo < other.lo
-}
+func (id RowID) Compare(other RowID) int { return id.id.Compare(other.id) }
 
 // Time returns when id was made, by its maker's clock, or the zero time for a
 // counter id. After a clock steps back, ids run ahead of it until it catches up.
 func (id RowID) Time() time.Time {
-	if id.hi == 0 {
+	if id.id.Hi == 0 {
 		return time.Time{}
 	}
-	return time.Unix(int64(id.hi/1e9), int64(id.hi%1e9))
+	return time.Unix(int64(id.id.Hi/1e9), int64(id.id.Hi%1e9))
 }
 
 // String returns id as 32 lower-case hexadecimal digits.
@@ -127,29 +81,20 @@ func (id *RowID) UnmarshalText(text []byte) error {
 
 // MarshalBinary returns id as 16 big-endian bytes. It never fails.
 func (id RowID) MarshalBinary() ([]byte, error) {
-	return id.appendBinary(make([]byte, 0, rowIDBytes)), nil
+	return id.id.Append(make([]byte, 0, record.IDBytes)), nil
 }
 
 // UnmarshalBinary reads what [RowID.MarshalBinary] writes. Any other length is
 // an [ErrInvalidArgument], and leaves id alone.
 func (id *RowID) UnmarshalBinary(data []byte) error {
-	if len(data) != rowIDBytes {
-		return errorf(ErrInvalidArgument, "binary row id has %d bytes, not %d", len(data), rowIDBytes)
+	if len(data) != record.IDBytes {
+		return errorf(ErrInvalidArgument, "binary row id has %d bytes, not %d", len(data), record.IDBytes)
 	}
-	*id = rowIDFromBytes(data)
+	id.id = record.ReadID(data)
 	return nil
 }
 
 func (id RowID) appendText(dst []byte) []byte {
-	var b [rowIDBytes]byte
-	return hex.AppendEncode(dst, id.appendBinary(b[:0]))
-}
-
-func (id RowID) appendBinary(dst []byte) []byte {
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, id.hi), id.lo)
-}
-
-// rowIDFromBytes reads the first rowIDBytes of b.
-func rowIDFromBytes(b []byte) RowID {
-	return RowID{binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:])}
+	var b [record.IDBytes]byte
+	return hex.AppendEncode(dst, id.id.Append(b[:0]))
 }

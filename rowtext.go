@@ -3,7 +3,7 @@ package rowstore
 import (
 	"encoding/json"
 	"fmt"
-	"strconv"
+	"unicode/utf8"
 
 	"github.com/rowstore-go/rowstore/internal/codec"
 )
@@ -28,11 +28,11 @@ func (r Row) String() string {
 	b = append(b, ") {"...)
 	sep = ""
 	for c := range r.Cells() {
-		b = fmt.Appendf(b, "%s%q: ", sep, c.col.name)
-		if c.col.typ == nil {
+		b = fmt.Appendf(b, "%s%q: ", sep, c.Component())
+		if c.Len() == 0 {
 			b = append(b, "cleared"...)
 		} else {
-			b = codec.AppendText(b, c.col.typ, int(c.n), c.bytes())
+			b = codec.AppendText(b, c.Type().typ, c.Len(), c.cell.Bytes())
 		}
 		sep = ", "
 	}
@@ -49,42 +49,59 @@ func (r Row) String() string {
 // cleared cell has no "type" and no values. A zero or malformed row becomes
 // {"error": "…"}, so that it can still be logged. The form cannot be read back:
 // to store or send a row, use [Row.MarshalBinary].
+//
+// A name that is not valid UTF-8 is escaped as in a Go string, and its bytes follow
+// in a further field, such as "entity_base64".
 func (r Row) MarshalJSON() ([]byte, error) {
 	if err := r.Err(); err != nil {
 		return json.Marshal(map[string]string{"error": err.Error()})
 	}
-	out := rowJSON{ID: r.ID(), Entity: r.Entity(), Times: []stampJSON{}}
+	out := rowJSON{ID: r.ID(), Times: []stampJSON{}}
+	out.Entity, out.EntityBytes = nameJSON(r.Entity())
 	for s := range r.Stamps() {
-		out.Times = append(out.Times, stampJSON{s.Timeline.Name(), s.Timeline.Kind().String(), s.Time})
+		name, exact := nameJSON(s.Timeline.Name())
+		out.Times = append(out.Times, stampJSON{name, exact, s.Timeline.Kind().String(), s.Time})
 	}
 	for c := range r.Cells() {
-		cell := cellJSON{Component: c.col.name, Values: json.RawMessage("[]")}
-		if c.col.typ != nil {
-			cell.Type = c.col.typ.String()
-			cell.Values = codec.AppendJSON(nil, c.col.typ, int(c.n), c.bytes())
+		cell := cellJSON{Values: json.RawMessage("[]")}
+		cell.Component, cell.ComponentBytes = nameJSON(c.Component())
+		if c.Len() > 0 {
+			cell.Type = c.Type().String()
+			cell.Values = codec.AppendJSON(nil, c.Type().typ, c.Len(), c.cell.Bytes())
 		}
 		out.Cells = append(out.Cells, cell)
 	}
 	return json.Marshal(out)
 }
 
+// nameJSON returns a name's text and, if that is not exact, its bytes.
+func nameJSON[S ~string](name S) (text string, exact []byte) {
+	if utf8.ValidString(string(name)) {
+		return string(name), nil
+	}
+	return codec.EscapeInvalid(string(name)), []byte(name)
+}
+
 type rowJSON struct {
-	ID     RowID       `json:"id"`
-	Entity EntityPath  `json:"entity"`
-	Times  []stampJSON `json:"times"`
-	Cells  []cellJSON  `json:"cells"`
+	ID          RowID       `json:"id"`
+	Entity      string      `json:"entity"`
+	EntityBytes []byte      `json:"entity_base64,omitempty"`
+	Times       []stampJSON `json:"times"`
+	Cells       []cellJSON  `json:"cells"`
 }
 
 type stampJSON struct {
-	Timeline string `json:"timeline"`
-	Kind     string `json:"kind"`
-	Time     int64  `json:"time,string"`
+	Timeline      string `json:"timeline"`
+	TimelineBytes []byte `json:"timeline_base64,omitempty"`
+	Kind          string `json:"kind"`
+	Time          int64  `json:"time,string"`
 }
 
 type cellJSON struct {
-	Component ComponentName   `json:"component"`
-	Type      string          `json:"type,omitempty"`
-	Values    json.RawMessage `json:"values"`
+	Component      string          `json:"component"`
+	ComponentBytes []byte          `json:"component_base64,omitempty"`
+	Type           string          `json:"type,omitempty"`
+	Values         json.RawMessage `json:"values"`
 }
 
 // UnmarshalJSON always returns an [ErrInvalidRow]. JSON does not hold a row
@@ -92,20 +109,6 @@ type cellJSON struct {
 func (r *Row) UnmarshalJSON([]byte) error {
 	return errorf(ErrInvalidRow, "a row cannot be read from JSON; use MarshalBinary and UnmarshalBinary")
 }
-
-// String returns "addition" or "deletion".
-func (k DiffKind) String() string {
-	switch k {
-	case Addition:
-		return "addition"
-	case Deletion:
-		return "deletion"
-	}
-	return "DiffKind(" + strconv.Itoa(int(k)) + ")"
-}
-
-// MarshalText returns the form that [DiffKind.String] does. It never fails.
-func (k DiffKind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 
 // String returns every field of the event on one line, for people; the form may
 // change.
@@ -124,11 +127,13 @@ func (e StoreEvent) MarshalJSON() ([]byte, error) {
 		Inserts  uint64 `json:"inserts"`
 		Removals uint64 `json:"removals"`
 	}
+	id, exact := nameJSON(e.StoreID)
 	return json.Marshal(struct {
-		StoreID    StoreID    `json:"store_id"`
-		Generation generation `json:"generation"`
-		EventID    EventID    `json:"event_id"`
-		Kind       DiffKind   `json:"kind"`
-		Row        Row        `json:"row"`
-	}{e.StoreID, generation(e.Generation), e.EventID, e.Kind, e.Row})
+		StoreID      string     `json:"store_id"`
+		StoreIDBytes []byte     `json:"store_id_base64,omitempty"`
+		Generation   generation `json:"generation"`
+		EventID      EventID    `json:"event_id"`
+		Kind         DiffKind   `json:"kind"`
+		Row          Row        `json:"row"`
+	}{id, exact, generation(e.Generation), e.EventID, e.Kind, e.Row})
 }

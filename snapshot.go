@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rowstore-go/rowstore/internal/idset"
+	"github.com/rowstore-go/rowstore/internal/index"
 )
 
 // A Snapshot is a store as of one commit. It never changes, is safe for
@@ -12,6 +13,7 @@ import (
 // in memory, outside any cap on the store.
 type Snapshot struct {
 	state   state
+	rows    index.View
 	removed idset.Frozen
 }
 
@@ -24,9 +26,18 @@ func (s *Store) Snapshot() *Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current.Load() == nil {
-		s.current.Store(&Snapshot{s.index.freeze(), s.txn.removed.Freeze()})
+		snap := &Snapshot{state: s.state, rows: s.index.Freeze(), removed: s.removed.Freeze()}
+		snap.state.rows = &snap.rows
+		s.current.Store(snap)
 	}
 	return s.current.Load()
+}
+
+// forgetSnapshot follows any change to the state, under mu.
+func (s *Store) forgetSnapshot() {
+	if s.current.Load() != nil { // a load costs less than a store
+		s.current.Store(nil)
+	}
 }
 
 // ID returns the store's id.
@@ -39,7 +50,7 @@ func (s *Snapshot) Generation() Generation { return s.state.generation }
 func (s *Snapshot) LastEventID() EventID { return s.state.lastEvent }
 
 // Len is [Store.Len] as of the snapshot.
-func (s *Snapshot) Len() int { return s.state.rows.Len() }
+func (s *Snapshot) Len() int { return s.rows.Len() }
 
 // Stats is [Store.Stats] as of the snapshot.
 func (s *Snapshot) Stats() Stats { return s.state.stats() }
@@ -56,28 +67,26 @@ func (s *Snapshot) LatestAt(entity EntityPath, component ComponentName, at Stamp
 func (s *Snapshot) Rows(q Query) iter.Seq[Row] { return rowsOf(s, q) }
 
 // Count is [Store.Count] as of the snapshot.
-func (s *Snapshot) Count(q Query) int { return s.selection(q.clean(), nil).count() }
+func (s *Snapshot) Count(q Query) int { return s.borrow(q.request()).Count() }
 
 // Page is [Store.Page] as of the snapshot.
 func (s *Snapshot) Page(q Query, opts PageOptions) (Page, error) { return pageOf(s, q, opts) }
 
 // Entities is [Store.Entities] as of the snapshot.
 func (s *Snapshot) Entities() []EntityPath {
-	paths := slices.Grow([]EntityPath(nil), s.state.entities.Len())
-	for path := range s.state.subtree("") {
-		paths = append(paths, path)
+	paths := slices.Grow([]EntityPath(nil), s.rows.Entities())
+	for path := range s.rows.Subtree("") {
+		paths = append(paths, EntityPath(path))
 	}
 	return paths
 }
 
 // Timelines is [Store.Timelines] as of the snapshot.
-func (s *Snapshot) Timelines() []Timeline { return slices.Clone(s.state.timelines) }
+func (s *Snapshot) Timelines() []Timeline { return s.state.timelines() }
 
 // Components is [Store.Components] as of the snapshot.
 func (s *Snapshot) Components(entity EntityPath) []ComponentName { return s.state.components(entity) }
 
 func (s *Snapshot) snapshot() *Snapshot { return s }
 
-func (s *Snapshot) selection(q Query, after *position) selection {
-	return s.state.selection(q, after, false)
-}
+func (s *Snapshot) borrow(q index.Request) index.Selection { return s.rows.Select(&q) }

@@ -1,13 +1,13 @@
 package rowstore
 
 import (
-	"cmp"
-	"hash/maphash"
 	"math"
 	"strconv"
 	"strings"
 	"time"
-	"unique"
+	"unicode/utf8"
+
+	"github.com/rowstore-go/rowstore/internal/record"
 )
 
 // A TimelineKind says what the times on a timeline count. Zero is invalid.
@@ -21,17 +21,7 @@ const (
 )
 
 // String returns "sequence", "timestamp" or "duration".
-func (k TimelineKind) String() string {
-	switch k {
-	case Sequence:
-		return "sequence"
-	case Timestamp:
-		return "timestamp"
-	case Duration:
-		return "duration"
-	}
-	return "TimelineKind(" + strconv.Itoa(int(k)) + ")"
-}
+func (k TimelineKind) String() string { return record.TimelineKind(k).String() }
 
 // A Timeline is a named axis along which rows are ordered. Timelines of equal
 // name and kind are the same timeline, and equal under ==.
@@ -39,13 +29,7 @@ func (k TimelineKind) String() string {
 // Making one costs a look-up in a table shared by the process, so keep it in a
 // variable; copying and comparing cost as much as for a pointer. The zero
 // Timeline has no name, and no row is on it.
-type Timeline struct{ h unique.Handle[timelineInfo] }
-
-type timelineInfo struct {
-	name string
-	kind TimelineKind
-	hash uint64
-}
+type Timeline struct{ tl record.Timeline }
 
 // SequenceTimeline returns a timeline of frames, ticks or another counter.
 func SequenceTimeline(name string) Timeline { return newTimeline(name, Sequence) }
@@ -57,50 +41,55 @@ func TimestampTimeline(name string) Timeline { return newTimeline(name, Timestam
 func DurationTimeline(name string) Timeline { return newTimeline(name, Duration) }
 
 func newTimeline(name string, kind TimelineKind) Timeline {
-	hash := maphash.String(hashSeed, name) + uint64(kind)*0x9e3779b97f4a7c15
-	return Timeline{unique.Make(timelineInfo{name, kind, hash})}
+	return Timeline{record.NewTimeline(name, record.TimelineKind(kind))}
 }
-
-func (tl Timeline) isZero() bool { return tl == Timeline{} }
 
 // Name returns the timeline's name.
-func (tl Timeline) Name() string {
-	if tl.isZero() {
-		return ""
-	}
-	return tl.h.Value().name
-}
+func (tl Timeline) Name() string { return tl.tl.Name() }
 
 // Kind returns what the timeline's times count, or 0 for the zero Timeline.
-func (tl Timeline) Kind() TimelineKind {
-	if tl.isZero() {
-		return 0
-	}
-	return tl.h.Value().kind
-}
-
-// hash is equal for equal timelines within one process.
-func (tl Timeline) hash() uint64 {
-	if tl.isZero() {
-		return 0
-	}
-	return tl.h.Value().hash
-}
+func (tl Timeline) Kind() TimelineKind { return TimelineKind(tl.tl.Kind()) }
 
 // String returns the name and the kind, as in "frame (sequence)".
 func (tl Timeline) String() string {
-	if tl.isZero() {
+	if tl.tl.IsZero() {
 		return "(no timeline)"
 	}
 	return tl.Name() + " (" + tl.Kind().String() + ")"
 }
 
-// compareTimelines orders by name, then by kind.
-func compareTimelines(a, b Timeline) int {
-	if a == b {
-		return 0
+// MarshalText returns the kind and the name, as in "sequence:frame", or no text
+// for the zero Timeline. A name that is not valid UTF-8, or that starts with a
+// double quote, is written as a Go string literal. It never fails.
+func (tl Timeline) MarshalText() ([]byte, error) {
+	if tl.tl.IsZero() {
+		return []byte{}, nil
 	}
-	return cmp.Or(strings.Compare(a.Name(), b.Name()), cmp.Compare(a.Kind(), b.Kind()))
+	name := tl.Name()
+	if !utf8.ValidString(name) || strings.HasPrefix(name, `"`) {
+		name = strconv.Quote(name)
+	}
+	return []byte(tl.Kind().String() + ":" + name), nil
+}
+
+// UnmarshalText reads what [Timeline.MarshalText] writes. Any other text is an
+// [ErrInvalidArgument], and leaves tl alone.
+func (tl *Timeline) UnmarshalText(text []byte) (err error) {
+	if len(text) == 0 {
+		*tl = Timeline{}
+		return nil
+	}
+	for _, kind := range []TimelineKind{Sequence, Timestamp, Duration} {
+		name, ok := strings.CutPrefix(string(text), kind.String()+":")
+		if ok && strings.HasPrefix(name, `"`) {
+			name, err = strconv.Unquote(name)
+		}
+		if ok && err == nil {
+			*tl = newTimeline(name, kind)
+			return nil
+		}
+	}
+	return errorf(ErrInvalidArgument, `timeline %.200q is not "sequence:", "timestamp:" or "duration:" and then a name`, text)
 }
 
 // At returns the time t on this timeline. Every int64 is a valid time.

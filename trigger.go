@@ -33,6 +33,7 @@ func (s *Store) RegisterTrigger(t Trigger, opts ...ViewOption) (*Registration, e
 	}
 	reg.view = ViewFunc(func(events []StoreEvent) {
 		if diffs := t(events); len(diffs) > 0 && !s.following {
+			s.delivery.settling = true
 			s.delivery.cascade.enqueue(reg.name, diffs)
 		}
 	})
@@ -64,14 +65,15 @@ func (s *Store) applyAnswer() []StoreEvent {
 	d := &s.delivery
 	c := &d.cascade
 	a := c.answers[0]
-	if c.answers = c.answers[1:]; a.depth > maxCascadeDepth || c.commits == maxCascadeCommits {
+	c.answers = c.answers[1:]
+	if a.depth > maxCascadeDepth || c.commits == maxCascadeCommits {
 		d.report(errorf(ErrCascade, "trigger %q: dropped diffs at depth %d, after %d commits from one write", a.trigger, a.depth, c.commits))
 		c.answers, c.stopped = nil, true
 		return nil
 	}
-	events, err := s.commit(d.scratch, func(tx *txn) error { return tx.apply(a.diffs) })
+	events, err := s.commitDraft(appendDraft(d.followUps, a.diffs))
 	if err != nil {
-		d.report(during(err, "the diffs of trigger %q", a.trigger))
+		d.followUpFailed(during(err, "the diffs of trigger %q", a.trigger))
 		return nil
 	}
 	c.depth = a.depth

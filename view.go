@@ -2,7 +2,8 @@ package rowstore
 
 import (
 	"reflect"
-	"sync"
+
+	"github.com/rowstore-go/rowstore/internal/index"
 )
 
 // A StoreView folds a store's events into an index or a summary.
@@ -49,18 +50,22 @@ func (s *Store) RegisterView(v StoreView, opts ...ViewOption) (*Registration, er
 }
 
 func (s *Store) replay(reg *Registration) {
-	now := s.summary()
-	sel := s.selection(Query{}, nil)
-	chunk := make([]StoreEvent, 0, min(sel.count(), replayChunk))
-	for r := range sel.each {
-		chunk = append(chunk, StoreEvent{StoreID: now.id, Generation: now.generation, StoreDiff: Add(r.row())})
+	var chunk []StoreEvent
+	deliver := func() {
+		s.delivery.start(chunk, &roster{unfiltered: []*Registration{reg}})
+		s.resume()
+		chunk = chunk[:0]
+	}
+	for r := range s.index.Select(&index.Request{}).All {
+		if matchesAll(reg.filters, r) {
+			chunk = append(chunk, StoreEvent{StoreID: s.state.id, Generation: s.state.generation, StoreDiff: Add(Row{rec: r})})
+		}
 		if len(chunk) == replayChunk {
-			s.deliver(chunk, []*Registration{reg})
-			chunk = chunk[:0]
+			deliver()
 		}
 	}
 	if len(chunk) > 0 {
-		s.deliver(chunk, []*Registration{reg})
+		deliver()
 	}
 }
 
@@ -71,30 +76,3 @@ func isNil(v StoreView) bool {
 	rv := reflect.ValueOf(v)
 	return v == nil || (rv.Kind() == reflect.Pointer || rv.Kind() == reflect.Func || rv.Kind() == reflect.Map) && rv.IsNil()
 }
-
-// Guarded is a view behind a mutex; see [Guard].
-type Guarded[V StoreView] struct {
-	mu   sync.Mutex
-	view V
-}
-
-// Guard wraps a view so that several stores may feed it and any goroutine may
-// read it. Register the result, and reach v only through [Guarded.Read].
-func Guard[V StoreView](v V) *Guarded[V] { return &Guarded[V]{view: v} }
-
-// OnEvents passes a commit to the view.
-func (g *Guarded[V]) OnEvents(events []StoreEvent) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.view.OnEvents(events)
-}
-
-// Read calls f with the view, between commits. Writes to the stores that feed
-// the view wait meanwhile, so f should be quick, and must not write to them.
-func (g *Guarded[V]) Read(f func(V)) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	f(g.view)
-}
-
-func (g *Guarded[V]) guardsNil() bool { return g == nil || isNil(g.view) }

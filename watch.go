@@ -3,7 +3,6 @@ package rowstore
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 )
 
@@ -13,10 +12,16 @@ type WatchOptions struct {
 	Filter Query
 	// MaxLagBytes limits the queue, as the sum of its rows' [Row.SizeBytes].
 	// Each queued event takes 56 bytes besides. The default is 64 MiB.
+	//
+	// The paths, names and types in the queue, each counted once, have a second
+	// limit of the same size, though at least 1 MiB.
 	MaxLagBytes int64
 }
 
-const defaultMaxLagBytes = 64 << 20
+const (
+	defaultMaxLagBytes = 64 << 20
+	minNameLimit       = 1 << 20
+)
 
 // A Watcher queues a store's commits for another goroutine, and never slows
 // writers. It is safe for concurrent use. Close it when done.
@@ -31,16 +36,10 @@ type Watcher struct {
 	wake   chan struct{} // holds a token when Next may have something to return
 
 	mu     sync.Mutex
-	queue  []queuedCommit
-	lag    int64
+	queue  watchQueue
 	write  uint64 // the last write heard of
 	exempt bool   // the queue was empty before that write
 	err    error  // why it ended
-}
-
-type queuedCommit struct {
-	events []StoreEvent
-	bytes  int64
 }
 
 // Watch returns the whole state now, unfiltered, and a watcher of every matching
@@ -64,23 +63,24 @@ func (s *Store) Watch(opts WatchOptions) (*Snapshot, *Watcher, error) {
 }
 
 func (w *Watcher) push(events []StoreEvent, write uint64) {
-	c := queuedCommit{events: slices.Clone(events)}
-	for i := range events {
-		c.bytes += events[i].Row.SizeBytes()
-	}
+	c := newQueuedCommit(events)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.err != nil {
+		return
+	}
 	if write != w.write {
-		w.write, w.exempt = write, len(w.queue) == 0
+		w.write, w.exempt = write, len(w.queue.commits) == 0
 	}
-	switch {
-	case w.err != nil:
-	case w.lag+c.bytes > w.maxLag && !w.exempt:
+	w.queue.push(c)
+	switch nameLimit := max(w.maxLag, minNameLimit); {
+	case w.exempt:
+	case w.queue.rowBytes > w.maxLag:
 		w.end(errorf(ErrLagged, "watcher fell more than %d bytes behind, at event %d", w.maxLag, events[0].EventID))
-	default:
-		w.queue, w.lag = append(w.queue, c), w.lag+c.bytes
-		w.signal()
+	case w.queue.namesExceed(nameLimit):
+		w.end(errorf(ErrLagged, "watcher fell behind by rows with more than %d bytes of names, at event %d", nameLimit, events[0].EventID))
 	}
+	w.signal()
 }
 
 func (w *Watcher) signal() {
@@ -91,7 +91,7 @@ func (w *Watcher) signal() {
 }
 
 func (w *Watcher) end(err error) {
-	w.queue, w.lag, w.err = nil, 0, err
+	w.queue, w.err = watchQueue{}, err
 	w.reg.Unregister()
 	w.signal()
 }
@@ -119,12 +119,8 @@ func (w *Watcher) Next(ctx context.Context) ([]StoreEvent, error) {
 func (w *Watcher) pop() (events []StoreEvent, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.queue) > 0 {
-		events, w.lag = w.queue[0].events, w.lag-w.queue[0].bytes
-		w.queue[0] = queuedCommit{}
-		w.queue = w.queue[1:]
-	}
-	if len(w.queue) > 0 || w.err != nil {
+	events = w.queue.pop()
+	if len(w.queue.commits) > 0 || w.err != nil {
 		w.signal() // for any other goroutine in Next
 	}
 	return events, w.err

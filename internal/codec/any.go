@@ -8,10 +8,10 @@ func Any(t *Type, n int, data []byte) []any {
 	if n == 0 {
 		return nil
 	}
-	return t.anyMany(&cursor{data: data}, n)
+	return t.anyMany(&buffer{data: data}, n)
 }
 
-func (t *Type) anyMany(r *cursor, n int) []any {
+func (t *Type) anyMany(r *buffer, n int) []any {
 	values := make([]any, n)
 	for i := range values {
 		values[i] = t.anyOne(r)
@@ -19,7 +19,7 @@ func (t *Type) anyMany(r *cursor, n int) []any {
 	return values
 }
 
-func (t *Type) anyOne(r *cursor) any {
+func (t *Type) anyOne(r *buffer) any {
 	switch t.kind {
 	case String:
 		return string(r.next(r.count()))

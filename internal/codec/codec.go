@@ -92,9 +92,9 @@ func (p *plan) encode(small []byte, a address, count, limit int) (n int, large [
 	size := limit - int(left)
 	if size > len(small) {
 		large = make([]byte, size)
-		return 0, large, p.putMany(&cursor{data: large}, a, count)
+		return 0, large, p.putMany(&buffer{data: large}, a, count)
 	}
-	return size, nil, p.putMany(&cursor{data: small}, a, count)
+	return size, nil, p.putMany(&buffer{data: small}, a, count)
 }
 
 // First decodes the first value of data, which holds at least one valid value
@@ -112,14 +112,14 @@ func (c *Codec[T]) First(from *Type, data []byte) (v T, ok bool) {
 		return v, true
 	}
 	if p.direct {
-		if err := p.get(&cursor{data: data}, from, addressOf(&v)); err != nil {
+		if err := p.get(&buffer{data: data}, from, addressOf(&v)); err != nil {
 			var zero T
 			return zero, false
 		}
 		return v, true
 	}
 	escaping := new(T)
-	if err := p.getValue(&cursor{data: data}, from, reflect.ValueOf(escaping).Elem()); err != nil {
+	if err := p.getValue(&buffer{data: data}, from, reflect.ValueOf(escaping).Elem()); err != nil {
 		return v, false
 	}
 	return *escaping, true
@@ -138,9 +138,9 @@ func (c *Codec[T]) Decode(from *Type, n int, data []byte) (values []T, err error
 	}
 	values = make([]T, n)
 	if p.direct {
-		err = p.getMany(&cursor{data: data}, from, addressOf(&values[0]), n)
+		err = p.getMany(&buffer{data: data}, from, addressOf(&values[0]), n)
 	} else {
-		err = p.getValues(&cursor{data: data}, from, reflect.ValueOf(values))
+		err = p.getValues(&buffer{data: data}, from, reflect.ValueOf(values))
 	}
 	if err != nil {
 		return nil, err

@@ -324,7 +324,7 @@ func FuzzValidatedDataDecodes(f *testing.F) {
 		if err != nil {
 			return
 		}
-		r := cursor{data: data}
+		r := buffer{data: data}
 		for range n {
 			r.skip(typ)
 		}

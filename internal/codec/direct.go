@@ -56,7 +56,7 @@ func (p *plan) spendMany(budget int64, a address, n int) int64 {
 }
 
 // put writes the value at a. The room for it must have been measured by spend.
-func (p *plan) put(w *cursor, a address) error {
+func (p *plan) put(w *buffer, a address) error {
 	if p.runs != nil {
 		for _, r := range p.runs {
 			copy(w.next(r.size), memory(advance(a, r.offset), r.size))
@@ -102,7 +102,7 @@ func (p *plan) put(w *cursor, a address) error {
 	return nil
 }
 
-func (p *plan) putMany(w *cursor, a address, n int) error {
+func (p *plan) putMany(w *buffer, a address, n int) error {
 	if p.plain {
 		copy(w.next(n*p.size), memory(a, n*p.size))
 		return nil
@@ -130,7 +130,7 @@ func (p *plan) putNumber(dst []byte, a address) {
 }
 
 // get reads a value of the compatible type from into the zero value at a.
-func (p *plan) get(r *cursor, from *Type, a address) error {
+func (p *plan) get(r *buffer, from *Type, a address) error {
 	if p.runs != nil && from == p.typ {
 		for _, run := range p.runs {
 			copy(memory(advance(a, run.offset), run.size), r.next(run.size))
@@ -184,7 +184,7 @@ func (p *plan) get(r *cursor, from *Type, a address) error {
 	return nil
 }
 
-func (p *plan) getMany(r *cursor, from *Type, a address, n int) error {
+func (p *plan) getMany(r *buffer, from *Type, a address, n int) error {
 	if p.plain && from == p.typ {
 		copy(memory(a, n*p.size), r.next(n*p.size))
 		return nil

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"time"
+	"unicode/utf8"
 )
 
 // AppendJSON appends n valid values as a JSON array. The result is always
@@ -17,14 +18,14 @@ import (
 //	string         with U+FFFD for invalid UTF-8
 //	bytes, opaque  a base64 string
 //	time           an RFC 3339 string, stretched for any year and offset
-//	map            an object if the keys are strings, else [[key, value], …]
+//	map            an object if the keys are strings (see [EscapeInvalid]), else [[key, value], …]
 //	pointer        null, or the value
 //	struct         an object
 func AppendJSON(dst []byte, t *Type, n int, data []byte) []byte {
-	return t.jsonMany(dst, &cursor{data: data}, n)
+	return t.jsonMany(dst, &buffer{data: data}, n)
 }
 
-func (t *Type) jsonMany(dst []byte, r *cursor, n int) []byte {
+func (t *Type) jsonMany(dst []byte, r *buffer, n int) []byte {
 	dst = append(dst, '[')
 	for i := range n {
 		dst = t.jsonOne(comma(dst, i), r)
@@ -32,7 +33,7 @@ func (t *Type) jsonMany(dst []byte, r *cursor, n int) []byte {
 	return append(dst, ']')
 }
 
-func (t *Type) jsonOne(dst []byte, r *cursor) []byte {
+func (t *Type) jsonOne(dst []byte, r *buffer) []byte {
 	switch t.kind {
 	case Float32:
 		return appendJSONFloat(dst, float64(readFloat32(r.next(4))), 32)
@@ -71,11 +72,11 @@ func (t *Type) jsonOne(dst []byte, r *cursor) []byte {
 	return fmt.Append(dst, scalar(t.kind, r.next(t.minSize)))
 }
 
-func (t *Type) jsonMap(dst []byte, r *cursor) []byte {
+func (t *Type) jsonMap(dst []byte, r *buffer) []byte {
 	if t.key.kind == String {
 		dst = append(dst, '{')
 		for i := range r.count() {
-			dst = t.key.jsonOne(comma(dst, i), r)
+			dst = appendJSONString(comma(dst, i), EscapeInvalid(string(r.next(r.count()))))
 			dst = t.elem.jsonOne(append(dst, ':'), r)
 		}
 		return append(dst, '}')
@@ -87,6 +88,16 @@ func (t *Type) jsonMap(dst []byte, r *cursor) []byte {
 		dst = append(dst, ']')
 	}
 	return append(dst, ']')
+}
+
+// EscapeInvalid returns s if it is valid UTF-8, and otherwise its form in a Go
+// string literal. Unlike a replacement character, that keeps names apart.
+func EscapeInvalid(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	quoted := strconv.Quote(s)
+	return quoted[1 : len(quoted)-1]
 }
 
 // comma appends what goes before the i'th item of a list.

@@ -26,7 +26,7 @@ func (p *plan) putValue(dst []byte, v reflect.Value, limit int) (_ []byte, err e
 		}
 		start := len(dst)
 		dst = append(dst, make([]byte, room-left)...)
-		return dst, p.put(&cursor{data: dst, pos: start}, a)
+		return dst, p.put(&buffer{data: dst, pos: start}, a)
 	}
 	if p.typ.isEmpty() {
 		return append(dst, 0), nil
@@ -102,7 +102,7 @@ func (p *plan) putMap(dst []byte, m reflect.Value, limit int) (_ []byte, err err
 }
 
 // getValue reads a value of the compatible type from into the zero value v.
-func (p *plan) getValue(r *cursor, from *Type, v reflect.Value) error {
+func (p *plan) getValue(r *buffer, from *Type, v reflect.Value) error {
 	if p.direct {
 		return p.get(r, from, v.Addr().UnsafePointer())
 	}
@@ -144,7 +144,7 @@ func (p *plan) getValue(r *cursor, from *Type, v reflect.Value) error {
 }
 
 // getValues fills an array or slice.
-func (p *plan) getValues(r *cursor, from *Type, list reflect.Value) error {
+func (p *plan) getValues(r *buffer, from *Type, list reflect.Value) error {
 	for i := range list.Len() {
 		if err := p.getValue(r, from, list.Index(i)); err != nil {
 			return err
@@ -153,7 +153,7 @@ func (p *plan) getValues(r *cursor, from *Type, list reflect.Value) error {
 	return nil
 }
 
-func (p *plan) getMap(r *cursor, from *Type, m reflect.Value) error {
+func (p *plan) getMap(r *buffer, from *Type, m reflect.Value) error {
 	n := r.count()
 	if n == 0 {
 		return nil

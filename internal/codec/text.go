@@ -20,9 +20,9 @@ const (
 func AppendText(dst []byte, t *Type, n int, data []byte) []byte {
 	p := printer{dst, len(dst) + textBudget}
 	if n == 1 {
-		p.value(t, cursor{data: data})
+		p.value(t, buffer{data: data})
 	} else {
-		p.list(t, n, cursor{data: data})
+		p.list(t, n, buffer{data: data})
 	}
 	return p.out
 }
@@ -46,7 +46,7 @@ func (p *printer) item(i, most int) bool {
 	return true
 }
 
-func (p *printer) list(elem *Type, n int, r cursor) {
+func (p *printer) list(elem *Type, n int, r buffer) {
 	p.write("[")
 	for i := 0; i < n && p.item(i, textItems); i++ {
 		p.value(elem, r)
@@ -55,8 +55,8 @@ func (p *printer) list(elem *Type, n int, r cursor) {
 	p.write("]")
 }
 
-// value may stop in the middle of a value, so it takes a copy of the cursor.
-func (p *printer) value(t *Type, r cursor) {
+// value may stop in the middle of a value, so it takes a copy of the buffer.
+func (p *printer) value(t *Type, r buffer) {
 	switch t.kind {
 	case String:
 		blob := r.next(r.count())

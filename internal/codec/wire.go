@@ -17,32 +17,32 @@ func countSize(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }
 
 func appendCount(dst []byte, n int) []byte { return binary.AppendUvarint(dst, uint64(n)) }
 
-// A cursor moves through valid data, or through room for it. Recursive
+// A buffer moves through valid data, or through room for it. Recursive
 // functions share one instead of returning the rest of a slice, which would
 // make the slice escape.
-type cursor struct {
+type buffer struct {
 	data []byte
 	pos  int
 }
 
 // next passes n bytes and returns them.
-func (c *cursor) next(n int) []byte {
+func (c *buffer) next(n int) []byte {
 	c.pos += n
 	return c.data[c.pos-n : c.pos]
 }
 
 // count reads a length, a count or a pointer's flag.
-func (c *cursor) count() int {
+func (c *buffer) count() int {
 	n, width := binary.Uvarint(c.data[c.pos:])
 	c.pos += width
 	return int(n)
 }
 
-func (c *cursor) putCount(n int) { c.pos += binary.PutUvarint(c.data[c.pos:], uint64(n)) }
+func (c *buffer) putCount(n int) { c.pos += binary.PutUvarint(c.data[c.pos:], uint64(n)) }
 
 // length returns the number of elements of an array or slice, and moves to the
 // first of them.
-func (c *cursor) length(t *Type) int {
+func (c *buffer) length(t *Type) int {
 	if t.length > 0 {
 		return t.length
 	}
@@ -50,7 +50,7 @@ func (c *cursor) length(t *Type) int {
 }
 
 // skip passes one value.
-func (c *cursor) skip(t *Type) {
+func (c *buffer) skip(t *Type) {
 	switch {
 	case t.fixed:
 		c.pos += t.minSize
@@ -67,7 +67,7 @@ func (c *cursor) skip(t *Type) {
 
 // skipElems passes n elements of an array, slice or pointer, or n entries of a
 // map.
-func (c *cursor) skipElems(t *Type, n int) {
+func (c *buffer) skipElems(t *Type, n int) {
 	if t.key == nil && t.elem.fixed {
 		c.pos += n * t.elem.minSize
 		return

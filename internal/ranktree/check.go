@@ -6,11 +6,11 @@ import (
 	"slices"
 )
 
-// Check verifies counts, fill, depth and separators, in O(n).
+// Check verifies counts, tallies, fill, depth and separators, in O(n).
 func (v *View[T]) Check() error {
 	count := len(v.tail.items)
-	if count == 0 && v.len > 0 || count > leafMax || v.tail.stride != v.width {
-		return fmt.Errorf("tail has %d of %d entries, at stride %d of %d", count, v.len, v.tail.stride, v.width)
+	if count == 0 && v.len > 0 || count > leafMax || count > 0 && v.tail.width != v.width {
+		return fmt.Errorf("tail has %d of %d entries, at width %d of %d", count, v.len, v.tail.width, v.width)
 	}
 	if b := v.body; b != nil {
 		if len(b.head.items)+b.root.count == 0 || len(b.head.items) > leafMax {
@@ -29,10 +29,16 @@ func (v *View[T]) Check() error {
 
 func (v *View[T]) checkNode(n *node[T]) (height int, err error) {
 	recounted := *n
-	if recounted.recount(); recounted.count != n.count {
+	recounted.recount()
+	if recounted.count != n.count {
 		return 0, fmt.Errorf("node counts %d entries, but has %d", n.count, recounted.count)
 	}
-	if len(n.keys) != len(n.items)*int(n.stride) || n.kids != nil && len(n.kids) != len(n.items) {
+	for bit := range len(tally{}) {
+		if got, want := n.passing(Bit(bit, true)), recounted.passing(Bit(bit, true)); got != want {
+			return 0, fmt.Errorf("node counts %d entries with bit %d, but has %d", got, bit, want)
+		}
+	}
+	if len(n.words) != len(n.items)*int(n.stride) || n.kids != nil && len(n.kids) != len(n.items) {
 		return 0, errors.New("node's arrays differ in length")
 	}
 	// One leaf may be thin: as the only child of the root it had no

@@ -21,6 +21,7 @@ type node[T any] struct {
 	run[T]
 	kids  []node[T] // nil in a leaf; owned along with the run
 	count int       // entries in the leaves below
+	tally *tally    // of their marks; nil if they all have the run's mark. Owned likewise.
 }
 
 func (n *node[T]) limits() (least, most int) {
@@ -44,26 +45,53 @@ func (n *node[T]) locate(rank int) (i, within int) {
 	return i, rank
 }
 
+// recount sets a node's count and tally from its entries or children.
 func (n *node[T]) recount() {
-	if n.kids == nil {
-		n.count = len(n.items)
+	n.count, n.tally = 0, nil
+	for i := range n.kids {
+		n.countKid(&n.kids[i], +1)
+	}
+	if n.kids != nil {
 		return
 	}
-	n.count = 0
-	for i := range n.kids {
-		n.count += n.kids[i].count
+	n.count = len(n.items)
+	if n.isMixed() {
+		n.tally = new(tally)
+		for i := range n.items {
+			n.countMark(n.markAt(i), +1)
+		}
+	}
+}
+
+// countEntry follows the insertion or removal of an entry below a node.
+func (n *node[T]) countEntry(mark uint64, delta int) {
+	switch {
+	case n.kids == nil && n.isMixed() != (n.tally != nil):
+		n.recount() // the leaf was copied into the other form
+	case n.kids == nil && !n.isMixed():
+		n.count += delta
+	default:
+		n.count += delta
+		n.countMark(mark, delta)
+	}
+}
+
+func (n *node[T]) ownTally() {
+	if n.tally != nil {
+		n.tally = new(*n.tally)
 	}
 }
 
 func (t *Tree[T]) ownNode(n *node[T]) {
 	if n.epoch != t.epoch {
 		n.kids = slices.Clone(n.kids)
+		n.ownTally()
 		t.own(&n.run)
 	}
 }
 
 func (t *Tree[T]) insertKid(n *node[T], i int, kid node[T]) {
-	t.insertInto(&n.run, i, kid.items[0], t.keysAt(&kid.run, 0))
+	t.insertInto(&n.run, i, kid.items[0], t.keysAt(&kid.run, 0), 0)
 	n.kids = slices.Insert(n.kids, i, kid)
 }
 
@@ -75,7 +103,7 @@ func (n *node[T]) removeKid(i int) {
 // noteFirst copies child i's first entry up into n.
 func (t *Tree[T]) noteFirst(n *node[T], i int) {
 	kid := &n.kids[i]
-	n.set(i, kid.items[0], t.keysAt(&kid.run, 0))
+	n.set(i, kid.items[0], t.keysAt(&kid.run, 0), 0)
 }
 
 func (t *Tree[T]) splitKid(n *node[T], i int) {
@@ -96,8 +124,9 @@ func (t *Tree[T]) roomyRoot() *node[T] {
 	root := &t.ownBody().root
 	if len(root.kids) == innerMax {
 		old := *root
-		*root = node[T]{run: t.newRun(2), count: old.count}
+		*root = node[T]{run: t.newRun(2, markSet{})}
 		t.insertKid(root, 0, old)
+		root.recount()
 	}
 	return root
 }
@@ -121,23 +150,28 @@ func (t *Tree[T]) enter(n *node[T], rank int) (i, within int) {
 	return n.locate(rank)
 }
 
-func (t *Tree[T]) insertBelow(n *node[T], rank int, item *T, keys []int64) {
+func (t *Tree[T]) insertBelow(n *node[T], rank int, item *T, keys []int64, mark uint64) {
 	if n.kids == nil {
-		t.insertInto(&n.run, rank, item, keys)
+		if n.epoch != t.epoch {
+			n.ownTally() // insertInto copies the rest, with room to spare
+		}
+		t.insertInto(&n.run, rank, item, keys, mark)
 	} else {
 		t.ownNode(n)
 		i, within := t.enter(n, rank)
-		t.insertBelow(&n.kids[i], within, item, keys)
+		t.insertBelow(&n.kids[i], within, item, keys, mark)
 		if within == 0 {
 			t.noteFirst(n, i)
 		}
 	}
-	n.count++
+	n.countEntry(mark, +1)
 }
 
 // addLeaf hangs a leaf at one end of the root.
 func (t *Tree[T]) addLeaf(leaf run[T], at end) {
-	t.addLeafBelow(t.roomyRoot(), node[T]{run: leaf, count: len(leaf.items)}, at)
+	n := node[T]{run: leaf}
+	n.recount()
+	t.addLeafBelow(t.roomyRoot(), n, at)
 }
 
 func (t *Tree[T]) addLeafBelow(n *node[T], leaf node[T], at end) {
@@ -153,42 +187,45 @@ func (t *Tree[T]) addLeafBelow(n *node[T], leaf node[T], at end) {
 		t.addLeafBelow(&n.kids[i], leaf, at)
 		t.noteFirst(n, i)
 	}
-	n.count += leaf.count
+	n.countKid(&leaf, +1)
 }
 
-func (t *Tree[T]) removeBelow(n *node[T], rank int) {
+// removeBelow returns the mark of the entry that it removes.
+func (t *Tree[T]) removeBelow(n *node[T], rank int) (mark uint64) {
 	t.ownNode(n)
 	if n.kids == nil {
+		mark = n.markAt(rank)
 		n.remove(rank)
 	} else {
 		i, within := n.locate(rank)
-		t.removeBelow(&n.kids[i], within)
+		mark = t.removeBelow(&n.kids[i], within)
 		t.repair(n, i)
 	}
-	n.count--
+	n.countEntry(mark, -1)
+	return mark
 }
 
 // takeLeaf removes the leaf at one end of the root. The body must be owned.
 func (t *Tree[T]) takeLeaf(at end) run[T] {
 	leaf := t.takeLeafBelow(&t.body.root, at)
 	t.body.lowerRoot()
-	return leaf
+	return leaf.run
 }
 
-func (t *Tree[T]) takeLeafBelow(n *node[T], at end) (leaf run[T]) {
+func (t *Tree[T]) takeLeafBelow(n *node[T], at end) (leaf node[T]) {
 	t.ownNode(n)
 	i := 0
 	if at == back {
 		i = len(n.kids) - 1
 	}
 	if kid := &n.kids[i]; kid.kids == nil {
-		leaf = kid.run
+		leaf = *kid
 		n.removeKid(i)
 	} else {
 		leaf = t.takeLeafBelow(kid, at)
 		t.repair(n, i)
 	}
-	n.count -= len(leaf.items)
+	n.countKid(&leaf, -1)
 	return leaf
 }
 
@@ -206,13 +243,8 @@ func (t *Tree[T]) repair(n *node[T], i int) {
 	}
 	i = min(i, len(n.kids)-2)
 	left, right := &n.kids[i], &n.kids[i+1]
-	joined := node[T]{
-		run:   t.newRun(roomFor(len(left.items) + len(right.items))),
-		kids:  slices.Concat(left.kids, right.kids),
-		count: left.count + right.count,
-	}
-	t.extend(&joined.run, &left.run, 0, len(left.items))
-	t.extend(&joined.run, &right.run, 0, len(right.items))
+	joined := node[T]{run: t.join(&left.run, &right.run), kids: slices.Concat(left.kids, right.kids)}
+	joined.recount()
 	*left = joined
 	n.removeKid(i + 1)
 	t.noteFirst(n, i)

@@ -5,22 +5,37 @@ import "math/bits"
 // A run is a sorted array of entries: a leaf, or the first entry of each child
 // of an inner node.
 type run[T any] struct {
-	items  []*T
-	keys   []int64 // stride for each item
-	epoch  uint64  // the arrays may be changed in place only by a tree of this epoch
-	stride int32
+	items []*T
+	words []int64 // stride for each item: its keys, and its mark if the run is mixed
+	mark  uint64  // of every entry, unless the run is mixed
+	epoch uint64  // the arrays may be changed in place only by a tree of this epoch
+
+	width  uint16 // keys for each entry
+	stride uint16
 	room   int32 // entries allocated; more than cap(items) once the front is cut off
 }
 
-// search returns how many entries precede the position that key and before
-// describe; see [View.Search].
-func (r *run[T]) search(column int, key int64, before func(*T) bool) int {
-	lo, hi := 0, len(r.items)
+// isMixed reports whether each entry has a mark of its own.
+func (r *run[T]) isMixed() bool { return r.stride > r.width }
+
+func (r *run[T]) key(i, column int) int64 { return r.words[i*int(r.stride)+column] }
+
+func (r *run[T]) markAt(i int) uint64 {
+	if r.isMixed() {
+		return uint64(r.key(i, int(r.width)))
+	}
+	return r.mark
+}
+
+// search returns how many of the first n entries precede the place that key and
+// before describe; see [View.Search].
+func (r *run[T]) search(n, column int, key int64, before func(*T) bool) int {
+	lo, hi := 0, n
 	for lo < hi {
 		mid := int(uint(lo+hi) >> 1)
 		k := key
 		if column != NoColumn {
-			k = r.keys[mid*int(r.stride)+column]
+			k = r.key(mid, column)
 		}
 		if k < key || k == key && before(r.items[mid]) {
 			lo = mid + 1
@@ -30,8 +45,6 @@ func (r *run[T]) search(column int, key int64, before func(*T) bool) int {
 	}
 	return lo
 }
-
-func (r *run[T]) key(i, column int) int64 { return r.keys[i*int(r.stride)+column] }
 
 // floor returns the last of the first n entries that has at most key in a
 // column. The first has least, what follows the n has next, and
@@ -61,13 +74,31 @@ func (r *run[T]) floor(column int, key, least, next int64, n int) int {
 	return lo
 }
 
-// push appends an entry, for which there must be capacity.
-func (r *run[T]) push(item *T, keys []int64) {
+// takes reports whether the run can hold one more entry with a mark.
+func (r *run[T]) takes(mark uint64) bool {
+	return len(r.items) < cap(r.items) && (mark == r.mark || r.isMixed())
+}
+
+// push appends an entry that the run takes.
+func (r *run[T]) push(item *T, keys []int64, mark uint64) {
 	r.items = r.items[:len(r.items)+1]
 	r.items[len(r.items)-1] = item
-	for _, k := range keys { // for so few, a loop beats a call to memmove
-		r.keys = r.keys[:len(r.keys)+1]
-		r.keys[len(r.keys)-1] = k
+	at := len(r.words)
+	r.words = r.words[:at+int(r.stride)]
+	for i, k := range keys { // for so few, a loop beats a call to memmove
+		r.words[at+i] = k
+	}
+	if r.isMixed() {
+		r.words[at+len(keys)] = int64(mark)
+	}
+}
+
+func (r *run[T]) set(i int, item *T, keys []int64, mark uint64) {
+	r.items[i] = item
+	words := r.words[i*int(r.stride):]
+	copy(words, keys)
+	if r.isMixed() {
+		words[r.width] = int64(mark)
 	}
 }
 
@@ -81,14 +112,14 @@ func (r *run[T]) remove(i int) {
 		return
 	}
 	copy(r.items[i:], r.items[i+1:])
-	copy(r.keys[i*stride:], r.keys[(i+1)*stride:])
+	copy(r.words[i*stride:], r.words[(i+1)*stride:])
 	r.items[last] = nil
-	r.items, r.keys = r.items[:last], r.keys[:last*stride]
+	r.items, r.words = r.items[:last], r.words[:last*stride]
 }
 
 func (r *run[T]) cutFirst() {
 	r.items[0] = nil
-	r.items, r.keys = r.items[1:], r.keys[r.stride:]
+	r.items, r.words = r.items[1:], r.words[r.stride:]
 }
 
 // roomFor returns the capacity to allocate for n entries.
@@ -102,63 +133,68 @@ func roomFor(n int) int {
 	return (n + leafMin - 1) / leafMin * leafMin
 }
 
-func (t *Tree[T]) newRun(room int) run[T] {
-	return run[T]{
-		items:  make([]*T, 0, room),
-		keys:   make([]int64, 0, room*int(t.width)),
-		epoch:  t.epoch,
-		stride: t.width,
-		room:   int32(room),
+// newRun returns an empty run, owned by the tree, for entries with such marks.
+func (t *Tree[T]) newRun(room int, marks markSet) run[T] {
+	r := run[T]{mark: marks.some, epoch: t.epoch, width: t.width, stride: t.width, room: int32(room)}
+	if marks.several {
+		r.stride++
 	}
+	r.items, r.words = make([]*T, 0, room), make([]int64, 0, room*int(r.stride))
+	return r
 }
 
-// extend appends entries lo to hi of src to dst, at the tree's width.
+// extend appends entries lo to hi of src to dst, which must take them.
 func (t *Tree[T]) extend(dst, src *run[T], lo, hi int) {
-	dst.items = append(dst.items, src.items[lo:hi]...)
-	if src.stride == t.width {
-		dst.keys = append(dst.keys, src.keys[lo*int(t.width):hi*int(t.width)]...)
+	if src.width == dst.width && src.stride == dst.stride {
+		dst.items = append(dst.items, src.items[lo:hi]...)
+		dst.words = append(dst.words, src.words[lo*int(src.stride):hi*int(src.stride)]...)
 		return
 	}
 	for i := lo; i < hi; i++ {
-		dst.keys = append(dst.keys, t.keysAt(src, i)...)
+		dst.push(src.items[i], t.keysAt(src, i), src.markAt(i))
 	}
 }
 
-// reallocate moves r to new arrays, which the tree owns.
-func (t *Tree[T]) reallocate(r *run[T], room int) {
-	fresh := t.newRun(room)
-	t.extend(&fresh, r, 0, len(r.items))
-	*r = fresh
+// copyOf returns entries lo to hi of r in new arrays, which also take some other marks.
+func (t *Tree[T]) copyOf(r *run[T], lo, hi, room int, others markSet) run[T] {
+	fresh := t.newRun(room, r.addMarks(others, lo, hi))
+	t.extend(&fresh, r, lo, hi)
+	return fresh
 }
 
 // own makes r safe to change in place.
 func (t *Tree[T]) own(r *run[T]) {
-	if r.epoch != t.epoch {
-		t.reallocate(r, roomFor(len(r.items)))
+	if n := len(r.items); r.epoch != t.epoch {
+		*r = t.copyOf(r, 0, n, roomFor(n), markSet{})
 	}
 }
 
 // insertInto makes an entry the i-th of r.
-func (t *Tree[T]) insertInto(r *run[T], i int, item *T, keys []int64) {
-	if n := len(r.items); r.epoch != t.epoch || n == cap(r.items) {
-		t.reallocate(r, roomFor(n+1))
+func (t *Tree[T]) insertInto(r *run[T], i int, item *T, keys []int64, mark uint64) {
+	if n := len(r.items); r.epoch != t.epoch || !r.takes(mark) {
+		*r = t.copyOf(r, 0, n, roomFor(n+1), only(mark))
 	}
-	r.push(item, keys)
+	r.push(item, keys, mark)
 	copy(r.items[i+1:], r.items[i:])
-	copy(r.keys[(i+1)*len(keys):], r.keys[i*len(keys):])
-	r.set(i, item, keys)
-}
-
-func (r *run[T]) set(i int, item *T, keys []int64) {
-	r.items[i] = item
-	copy(r.keys[i*len(keys):], keys)
+	copy(r.words[(i+1)*int(r.stride):], r.words[i*int(r.stride):])
+	r.set(i, item, keys, mark)
 }
 
 // halve returns copies of the two halves of r, each with room to grow.
 func (t *Tree[T]) halve(r *run[T]) (left, right run[T]) {
 	n := len(r.items)
-	left, right = t.newRun(roomFor(n/2+1)), t.newRun(roomFor(n-n/2+1))
-	t.extend(&left, r, 0, n/2)
-	t.extend(&right, r, n/2, n)
-	return left, right
+	return t.copyOf(r, 0, n/2, roomFor(n/2+1), markSet{}), t.copyOf(r, n/2, n, roomFor(n-n/2+1), markSet{})
+}
+
+// join returns a copy of the entries of some runs.
+func (t *Tree[T]) join(runs ...*run[T]) run[T] {
+	n, marks := 0, markSet{}
+	for _, r := range runs {
+		n, marks = n+len(r.items), r.addMarks(marks, 0, len(r.items))
+	}
+	joined := t.newRun(roomFor(n), marks)
+	for _, r := range runs {
+		t.extend(&joined, r, 0, len(r.items))
+	}
+	return joined
 }

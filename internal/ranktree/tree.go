@@ -17,7 +17,7 @@ type Tree[T any] struct {
 
 // New returns an empty tree whose entries have width keys each.
 func New[T any](width int) Tree[T] {
-	return Tree[T]{View: View[T]{width: int32(width), tail: run[T]{stride: int32(width)}}}
+	return Tree[T]{View: View[T]{width: uint16(width)}}
 }
 
 // Lend returns a view that later changes leave alone, in O(1). Any number of
@@ -42,7 +42,7 @@ func (t *Tree[T]) Fork(column int) Tree[T] {
 	case column == NoColumn:
 		f.width, f.source = 0, 0
 	case t.width > 1:
-		f.width, f.source = 1, int32(column)
+		f.width, f.source = 1, uint16(column)
 	}
 	f.own(&f.tail) // only one tree may append to it
 	return f
@@ -57,31 +57,32 @@ func (t *Tree[T]) thaw() {
 }
 
 // Append adds an entry at the end, in O(1) amortised.
-func (t *Tree[T]) Append(item *T, keys []int64) {
-	if len(t.tail.items) == cap(t.tail.items) {
-		t.growAndAppend(item, keys)
-		return
+func (t *Tree[T]) Append(item *T, keys []int64, mark uint64) {
+	if !t.tail.takes(mark) {
+		t.growTail(mark)
 	}
-	t.tail.push(item, keys)
+	t.tail.push(item, keys, mark)
 	t.len++
 }
 
-func (t *Tree[T]) growAndAppend(item *T, keys []int64) {
-	t.growTail()
-	t.Append(item, keys)
-}
-
-func (t *Tree[T]) growTail() {
+// growTail gives the tree a tail that takes an entry with a mark.
+func (t *Tree[T]) growTail(mark uint64) {
 	t.thaw()
-	if n := len(t.tail.items); n <= leafMax/2 {
-		t.reallocate(&t.tail, roomFor(max(n+1, 2*n-1)))
-		return
-	}
-	t.seal(t.tail)
-	if t.len < leafMax {
-		t.tail = t.newRun(leafMin)
-	} else {
-		t.tail = t.newRun(leafMax)
+	n := len(t.tail.items)
+	switch {
+	case n < cap(t.tail.items): // it is only the mark that does not fit
+		t.tail = t.copyOf(&t.tail, 0, n, cap(t.tail.items), only(mark))
+	case n <= leafMax*3/4:
+		t.tail = t.copyOf(&t.tail, 0, n, roomFor(max(n+1, min(2*n-1, n+leafMin))), only(mark))
+	default:
+		// The next leaf is likely to be mixed if this one is.
+		marks := markSet{some: mark, any: true, several: t.tail.isMixed() && mark != t.tail.markAt(n-1)}
+		t.seal(t.tail)
+		if t.len < 2*leafMax {
+			t.tail = t.newRun(leafMin, marks)
+		} else {
+			t.tail = t.newRun(leafMax, marks)
+		}
 	}
 }
 
@@ -96,9 +97,9 @@ func (t *Tree[T]) seal(leaf run[T]) {
 }
 
 // Insert adds an entry at rank, in O(log n).
-func (t *Tree[T]) Insert(rank int, item *T, keys []int64) {
+func (t *Tree[T]) Insert(rank int, item *T, keys []int64, mark uint64) {
 	if rank == t.len {
-		t.Append(item, keys)
+		t.Append(item, keys, mark)
 		return
 	}
 	t.thaw()
@@ -110,7 +111,7 @@ func (t *Tree[T]) Insert(rank int, item *T, keys []int64) {
 	inBody := t.len - len(t.tail.items)
 	t.len++
 	if rank >= inBody {
-		t.insertInto(&t.tail, rank-inBody, item, keys)
+		t.insertInto(&t.tail, rank-inBody, item, keys, mark)
 		return
 	}
 	b := t.ownBody()
@@ -120,9 +121,9 @@ func (t *Tree[T]) Insert(rank int, item *T, keys []int64) {
 		b.head = left
 	}
 	if rank < len(b.head.items) {
-		t.insertInto(&b.head, rank, item, keys)
+		t.insertInto(&b.head, rank, item, keys, mark)
 	} else {
-		t.insertBelow(t.roomyRoot(), rank-len(b.head.items), item, keys)
+		t.insertBelow(t.roomyRoot(), rank-len(b.head.items), item, keys, mark)
 	}
 }
 
@@ -160,17 +161,20 @@ func (t *Tree[T]) removeFromBody(rank int) {
 		return
 	}
 	t.own(&b.head)
-	if b.head.remove(rank); len(b.head.items) == 0 {
+	b.head.remove(rank)
+	if len(b.head.items) == 0 {
 		b.head = run[T]{}
 	}
 }
 
 func (t *Tree[T]) removeFromTail(i int) {
 	t.own(&t.tail)
-	if t.tail.remove(i); len(t.tail.items) > 0 || t.body == nil {
+	t.tail.remove(i)
+	if len(t.tail.items) > 0 || t.body == nil {
 		return
 	}
-	if b := t.ownBody(); b.root.count > 0 {
+	b := t.ownBody()
+	if b.root.count > 0 {
 		t.tail = t.takeLeaf(back)
 	} else {
 		t.tail, b.head = b.head, run[T]{}
@@ -180,15 +184,16 @@ func (t *Tree[T]) removeFromTail(i int) {
 
 // flatten moves the few entries that are left into a tail that just fits.
 func (t *Tree[T]) flatten() {
-	all := run[T]{stride: t.width}
-	if t.len > 0 {
-		all = t.newRun(roomFor(t.len))
+	if t.len == 0 {
+		t.tail, t.body = run[T]{}, nil
+		return
 	}
-	for len(all.items) < t.len {
-		r, _ := t.leaf(len(all.items))
-		t.extend(&all, r, 0, len(r.items))
+	leaves := make([]*run[T], 0, 4)
+	for rank := 0; rank < t.len; {
+		r, _ := t.leaf(rank)
+		leaves, rank = append(leaves, r), rank+len(r.items)
 	}
-	t.tail, t.body = all, nil
+	t.tail, t.body = t.join(leaves...), nil
 }
 
 func (t *Tree[T]) ownBody() *body[T] {

@@ -27,7 +27,60 @@ func (s *subject) keys(v int64) (keys []int64) {
 func (s *subject) insert(v int64) {
 	rank := sort.Search(len(s.want), func(i int) bool { return *s.want[i] > v })
 	s.want = slices.Insert(s.want, rank, &v)
-	s.tree.Insert(rank, &v, s.keys(v))
+	s.tree.Insert(rank, &v, s.keys(v), markOf(v))
+}
+
+// markOf gives stretches of no mark, of one, of a rare other one, and of many.
+func markOf(v int64) uint64 {
+	switch stretch := v >> 8 & 3; {
+	case stretch == 1 && v%97 == 0:
+		return 1 << 63
+	case stretch == 2:
+		return uint64(v & 3)
+	default:
+		return uint64(stretch & 1)
+	}
+}
+
+func (s *subject) verifyFilter(t *testing.T, rng *rand.Rand) {
+	f := []Filter{{}, None, Bit(0, true), Bit(0, false), Bit(1, true), Bit(63, true), Bit(63, false)}[rng.IntN(7)]
+	passing := func(items []*int64) []*int64 {
+		return slices.DeleteFunc(slices.Clone(items), func(p *int64) bool { return !f.passes(markOf(*p)) })
+	}
+	last := func(items []*int64) *int64 {
+		if items = passing(items); len(items) > 0 {
+			return items[len(items)-1]
+		}
+		return nil
+	}
+	v, hi := &s.tree.View, rng.IntN(len(s.want)+1)
+	require.Same(t, last(s.want[:hi]), v.LastBefore(hi, f))
+	for c, key := range s.keys(*s.want[max(hi-1, 0)]) {
+		require.Same(t, last(s.want[:v.AtMost(c, key)]), v.Floor(c, key, f))
+	}
+
+	span := Span[int64]{View: v, Lo: rng.IntN(hi + 1), Hi: hi, Filter: f}
+	want := passing(s.want[span.Lo:hi])
+	require.Equal(t, len(want), span.Len())
+	if len(want) > 0 {
+		i := rng.IntN(len(want))
+		require.Same(t, want[i], span.At(i))
+		span.Narrow(i/2, i+1)
+		want = want[i/2 : i+1]
+	}
+	for len(want) > 0 {
+		fromBack := rng.IntN(2) == 0
+		got := span.Take(fromBack)
+		require.NotEmpty(t, got)
+		if fromBack {
+			require.True(t, slices.Equal(want[len(want)-len(got):], got))
+			want = want[:len(want)-len(got)]
+		} else {
+			require.True(t, slices.Equal(want[:len(got)], got))
+			want = want[len(got):]
+		}
+	}
+	require.Empty(t, span.Take(false))
 }
 
 func (s *subject) remove(rank int) {
@@ -76,6 +129,7 @@ func (s *subject) verify(t *testing.T, rng *rand.Rand) {
 	require.Same(t, got[len(got)-1], v.Last())
 	require.True(t, slices.Equal(s.keys(*v.Last()), v.LastKeys()))
 	for range 4 {
+		s.verifyFilter(t, rng)
 		rank := rng.IntN(len(got))
 		require.True(t, slices.Equal(s.keys(*v.At(rank)), v.KeysAt(rank)))
 		x := *got[rank] + rng.Int64N(3) - 1
@@ -85,9 +139,9 @@ func (s *subject) verify(t *testing.T, rng *rand.Rand) {
 			require.Equal(t, atMost, v.Search(c, key, func(*int64) bool { return true }))
 			require.Equal(t, atMost, v.AtMost(c, key))
 			if atMost == 0 {
-				require.Nil(t, v.Floor(c, key))
+				require.Nil(t, v.Floor(c, key, Filter{}))
 			} else {
-				require.Same(t, got[atMost-1], v.Floor(c, key))
+				require.Same(t, got[atMost-1], v.Floor(c, key, Filter{}))
 			}
 		}
 	}
@@ -137,4 +191,22 @@ func TestRemovedEntriesAreNotReferenced(t *testing.T) {
 	}
 	require.Nil(t, s.tree.body)
 	require.LessOrEqual(t, s.tree.tail.room, int32(2))
+}
+
+func TestOnlyLeavesWhoseMarksDifferHoldThem(t *testing.T) {
+	tree := New[int64](0)
+	for i := range 100 * leafMax {
+		mark := uint64(7)
+		if i == 1000 {
+			mark = 1
+		}
+		tree.Append(new(int64), nil, mark)
+	}
+	mixed := 0
+	for rank := 0; rank < tree.Len(); rank += leafMax {
+		if r, _ := tree.leaf(rank); r.isMixed() {
+			mixed++
+		}
+	}
+	require.Equal(t, 1, mixed)
 }

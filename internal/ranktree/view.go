@@ -4,7 +4,8 @@
 // The tree has no comparison of its own. Entries are inserted and removed by
 // rank, and the caller keeps them sorted. Each carries a fixed number of int64
 // keys, stored inline so that a search need not follow the pointers; a search
-// may use any column that is in order.
+// may use any column that is in order. Each also has a mark, by which a [Filter]
+// picks entries.
 //
 //	 head            root              tail
 //	[leaf] [ [leaf] [leaf] [leaf] ]   [leaf]
@@ -23,10 +24,10 @@ type View[T any] struct {
 	body *body[T] // nil if it would be empty
 	len  int
 
-	width int32 // keys for each entry
+	width uint16 // keys for each entry
 	// source is the column that the tree was forked from. Nodes inherited from
-	// the wider tree keep its stride until they are first changed.
-	source int32
+	// the wider tree keep its width until they are first changed.
+	source uint16
 }
 
 // A body is all that precedes the tail. Either part may be empty.
@@ -57,7 +58,9 @@ func (v *View[T]) First() *T {
 func (v *View[T]) Last() *T { return v.tail.items[len(v.tail.items)-1] }
 
 // LastKeys returns the keys of [View.Last], which must not be modified.
-func (v *View[T]) LastKeys() []int64 { return v.tail.keys[len(v.tail.keys)-int(v.width):] }
+func (v *View[T]) LastKeys() []int64 {
+	return v.tail.words[len(v.tail.words)-int(v.tail.stride):][:v.width]
+}
 
 // At returns the entry at rank, in O(log n).
 func (v *View[T]) At(rank int) *T {
@@ -97,11 +100,11 @@ func (v *View[T]) leaf(rank int) (r *run[T], start int) {
 // Search returns how many entries have less than key in a column, or have key
 // and satisfy before. With [NoColumn], before alone decides. It costs O(log n).
 func (v *View[T]) Search(column int, key int64, before func(*T) bool) int {
-	search := func(r *run[T]) int { return r.search(v.column(r, column), key, before) }
+	search := func(r *run[T]) int { return r.search(len(r.items), v.column(r, column), key, before) }
 	if v.body == nil {
 		return search(&v.tail)
 	}
-	if first := (run[T]{items: v.tail.items[:1], keys: v.tail.keys, stride: v.width}); search(&first) > 0 {
+	if v.tail.search(1, column, key, before) > 0 {
 		return v.len - len(v.tail.items) + search(&v.tail)
 	}
 	n := &v.body.root
@@ -120,53 +123,62 @@ func (v *View[T]) Search(column int, key int64, before func(*T) bool) int {
 	return rank + i
 }
 
-// Floor returns the last entry with at most key in a column, or nil. It costs
-// O(log n).
-func (v *View[T]) Floor(column int, key int64) *T {
-	item, _ := v.floor(column, key, false)
-	return item
+// Floor returns the last entry that has at most key in a column and passes a
+// filter, or nil. It costs O(log n).
+func (v *View[T]) Floor(column int, key int64, f Filter) *T {
+	r, i, _ := v.floor(column, key, false)
+	if r == nil {
+		return nil
+	}
+	if item := r.lastUpTo(i, f); item != nil {
+		return item
+	}
+	return v.LastBefore(v.AtMost(column, key), f)
 }
 
 // AtMost returns how many entries have at most key in a column, in O(log n).
 func (v *View[T]) AtMost(column int, key int64) int {
-	_, n := v.floor(column, key, true)
+	_, _, n := v.floor(column, key, true)
 	return n
 }
 
-// floor is Floor and, if asked to count, AtMost.
-func (v *View[T]) floor(column int, key int64, count bool) (item *T, atMost int) {
+// floor returns the leaf and the index of the last entry with at most key in a
+// column, or no leaf. If asked to count, it returns AtMost too.
+func (v *View[T]) floor(column int, key int64, count bool) (leaf *run[T], i, atMost int) {
 	if v.len == 0 {
-		return nil, 0
+		return nil, 0, 0
 	}
-	next := v.tail.keys[column] // the key that follows the node in hand
+	next := v.tail.words[column] // the key that follows the node in hand
 	if tail := &v.tail; key >= next {
-		i := len(tail.items) - 1
+		i = len(tail.items) - 1
 		if last := tail.key(i, column); key < last {
 			i = tail.floor(column, key, next, last, i)
 		}
-		return tail.items[i], v.len - len(tail.items) + i + 1
+		return tail, i, v.len - len(tail.items) + i + 1
 	}
 	if v.body == nil {
-		return nil, 0
+		return nil, 0, 0
 	}
 	n, head, least := &v.body.root, &v.body.head, next
 	if n.count > 0 {
 		least = n.key(0, v.column(&n.run, column))
 	}
 	if key < least {
-		if column = v.column(head, column); len(head.items) == 0 || key < head.key(0, column) {
-			return nil, 0
+		column = v.column(head, column)
+		if len(head.items) == 0 || key < head.key(0, column) {
+			return nil, 0, 0
 		}
-		i := head.floor(column, key, head.key(0, column), least, len(head.items))
-		return head.items[i], i + 1
+		i = head.floor(column, key, head.key(0, column), least, len(head.items))
+		return head, i, i + 1
 	}
 	for atMost = len(head.items); ; {
 		c := v.column(&n.run, column)
-		i := n.floor(c, key, least, next, len(n.items))
+		i = n.floor(c, key, least, next, len(n.items))
 		if n.kids == nil {
-			return n.items[i], atMost + i + 1
+			return &n.run, i, atMost + i + 1
 		}
-		if least = n.key(i, c); i+1 < len(n.items) {
+		least = n.key(i, c)
+		if i+1 < len(n.items) {
 			next = n.key(i+1, c)
 		}
 		for k := 0; count && k < i; k++ {
@@ -178,7 +190,7 @@ func (v *View[T]) floor(column int, key int64, count bool) (item *T, atMost int)
 
 // column returns where r keeps the tree's column c.
 func (v *View[T]) column(r *run[T], c int) int {
-	if r.stride != v.width && c != NoColumn {
+	if r.width != v.width && c != NoColumn {
 		return int(v.source)
 	}
 	return c
@@ -186,5 +198,5 @@ func (v *View[T]) column(r *run[T], c int) int {
 
 // keysAt returns the keys of r's entry i, at the tree's width.
 func (v *View[T]) keysAt(r *run[T], i int) []int64 {
-	return r.keys[i*int(r.stride)+v.column(r, 0):][:v.width]
+	return r.words[i*int(r.stride)+v.column(r, 0):][:v.width]
 }

@@ -1,0 +1,21 @@
+package rowstore
+
+import (
+	"unsafe"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+)
+
+// The public types are thin handles on those of internal/record. A Stamp and a
+// Cell have just the layout of theirs, so a row is built from the caller's own
+// slices, with no copy. These fail to compile if the sizes part.
+var (
+	_ [unsafe.Sizeof(record.Stamp{})]byte = [unsafe.Sizeof(Stamp{})]byte{}
+	_ [unsafe.Sizeof(record.Cell{})]byte  = [unsafe.Sizeof(Cell{})]byte{}
+)
+
+func innerStamps(at TimePoint) []record.Stamp { return *(*[]record.Stamp)(unsafe.Pointer(&at)) }
+
+func innerCells(cells []Cell) []record.Cell { return *(*[]record.Cell)(unsafe.Pointer(&cells)) }
+
+func (s Stamp) inner() record.Stamp { return record.Stamp{Timeline: s.Timeline.tl, Time: s.Time} }

@@ -1,0 +1,153 @@
+package index
+
+import (
+	"slices"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+)
+
+// An Entity is the rows of one path. The timed ones and the static ones have a
+// table each, so that neither makes the other irregular.
+type Entity struct {
+	table         // the timed rows or, while there are none, the static ones
+	static *table // the static rows, while there are timed ones too
+	epoch  uint64 // see [Index.epoch]
+}
+
+// copy returns an entity that can be changed without changing e, in O(1).
+func (e *Entity) copy(epoch uint64) *Entity {
+	c := &Entity{table: e.table.copy(), epoch: epoch}
+	if e.static != nil {
+		c.static = new(e.static.copy())
+	}
+	return c
+}
+
+// tableOf returns the table of the static rows or of the timed ones, or nil.
+func (e *Entity) tableOf(static bool) *table {
+	switch {
+	case e.base.Shape.IsStatic() == static:
+		return &e.table
+	case static:
+		return e.static
+	}
+	return nil
+}
+
+// hasShape reports whether any row has a shape. A nil entity has no rows.
+func (e *Entity) hasShape(sh *record.Shape) bool {
+	if e == nil {
+		return false
+	}
+	if e.more == nil && e.base.Shape == sh {
+		return true
+	}
+	t := e.tableOf(sh.IsStatic())
+	return t != nil && t.hasShape(sh)
+}
+
+// add inserts a row with layout l, and returns what that adds to the estimate.
+func (e *Entity) add(r *record.Record, l *record.Layout, newest bool) (bytes int64) {
+	t := e.tableOf(l.Shape.IsStatic())
+	if t == nil {
+		t = e.addTable(l.Shape)
+		bytes = secondTableBytes
+	}
+	before := t.bytes()
+	t.add(r, l.Shape, newest)
+	return bytes + t.bytes() - before
+}
+
+func (e *Entity) addTable(sh *record.Shape) *table {
+	fresh := newTable(&record.Layout{Entity: e.base.Entity, Shape: sh})
+	if sh.IsStatic() {
+		e.static = &fresh
+		return e.static
+	}
+	e.static, e.table = new(e.table), fresh
+	return &e.table
+}
+
+// remove deletes a row. It returns what that takes from the estimate, and
+// whether the row was the last of its shape.
+func (e *Entity) remove(r *record.Record, sh *record.Shape) (bytes int64, lastOfShape bool) {
+	t := e.tableOf(sh.IsStatic())
+	bytes = t.bytes()
+	lastOfShape = t.remove(r, sh)
+	bytes -= t.bytes()
+	if t.rows.Len() == 0 && e.static != nil {
+		if t != e.static {
+			e.table = *e.static
+		}
+		e.static = nil
+		bytes += secondTableBytes
+	}
+	return bytes, lastOfShape
+}
+
+// Series returns the rows on a timeline, or the static ones if it is zero, that
+// have a component, or all of them if it is "".
+func (e *Entity) Series(tl record.Timeline, name string) Series {
+	if t := e.tableOf(tl.IsZero()); t != nil {
+		return t.series(tl, name)
+	}
+	return Series{}
+}
+
+// LastTime returns the greatest time on a timeline, or the least int64.
+func (e *Entity) LastTime(tl record.Timeline) int64 { return e.Series(tl, "").order.LastTime() }
+
+// LatestAt returns the row that gives a component its value, or nil.
+func (e *Entity) LatestAt(name string, at record.Stamp) (r *record.Record) {
+	if name == "" {
+		return nil
+	}
+	if static := e.tableOf(true); static != nil {
+		r = static.series(record.Timeline{}, name).Last()
+	}
+	if r == nil && !at.Timeline.IsZero() {
+		r = e.series(at.Timeline, name).Floor(at.Time)
+	}
+	if r == nil || r.Clears(name) {
+		return nil
+	}
+	return r
+}
+
+// Components returns the names in the rows, cleared ones too, sorted.
+func (e *Entity) Components() []string {
+	names := e.appendComponents(nil)
+	if e.static != nil {
+		names = e.static.appendComponents(names)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// What follows is for the writer, and needs the entity as it now is.
+
+// IsEmpty reports whether the entity has lost its last row.
+func (e *Entity) IsEmpty() bool { return e.rows.Len() == 0 }
+
+// HasIDUpTo reports whether any row has an id that is not above id.
+func (e *Entity) HasIDUpTo(id record.ID) bool {
+	return !e.IsEmpty() && !id.Less(e.rows.First().ID) || e.static != nil && !id.Less(e.static.rows.First().ID)
+}
+
+// HasValue reports whether any row has a component that it does not clear.
+func (e *Entity) HasValue(name string) bool {
+	return e.hasValue(name) || e.static != nil && e.static.hasValue(name)
+}
+
+// HasClears reports whether any row has a cleared cell.
+func (e *Entity) HasClears() bool { return e.hasClears() || e.static != nil && e.static.hasClears() }
+
+// Distinct returns enough of a live shape's timelines and slots to reach every
+// distinct series that its rows are in. Among regular rows all the series are
+// alike, so that is one of each.
+func (e *Entity) Distinct(sh *record.Shape) ([]record.Timeline, []record.Slot) {
+	if e.tableOf(sh.IsStatic()).more != nil || sh.Clears() {
+		return sh.Timelines, sh.Slots
+	}
+	return sh.Timelines[:min(len(sh.Timelines), 1)], sh.Slots[:1]
+}

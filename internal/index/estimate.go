@@ -1,0 +1,121 @@
+package index
+
+import (
+	"math/bits"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+)
+
+// The estimate behind [View.Bytes]. It depends on the live rows alone, never on
+// how they came or on spare capacity, so it cannot drift. It has no steps: what
+// irregular rows cost is charged in proportion to how many they are.
+//
+// Each figure is a structure's size plus its usual slack.
+const (
+	word = bits.UintSize / 8
+
+	entryBytes  = word + 2 // a row in a tree
+	columnBytes = 12       // its time on one timeline: 8 in a column, more in a lane that is in order
+
+	secondTableBytes = 64 + 8*word
+	schemaNameBytes  = 8 * word
+
+	// A table's trees have about half a leaf of spare room, whatever their size.
+	slackRows = 56
+
+	laneBytes     = 80 + 24*word
+	disorderBytes = 6 + word // more for a row in a lane that is filled at random
+	// One late row leaves about so many in leaves that are not full, and one odd
+	// row makes so many carry marks.
+	rowsDisturbed = 16
+
+	mixBytes     = 120 + 40*word
+	variantBytes = 24 + 11*word
+	flagBytes    = 8 + 6*word
+	markBytes    = 13 // in a leaf whose marks differ, with its share of the tally
+)
+
+// rowBytes is what a row costs wherever it is.
+func rowBytes(r *record.Record, sh *record.Shape) int64 {
+	return r.Footprint(sh) + int64(2*entryBytes+len(sh.Timelines)*columnBytes)
+}
+
+// entityBytes covers an Entity, its layout and its places in the maps.
+func entityBytes(path string) int64 { return int64(72 + 27*word + len(path)) }
+
+// SoleBytes returns the estimate of an index that has just one row.
+func SoleBytes(r *record.Record) int64 {
+	l := r.Layout()
+	sh := l.Shape
+	bytes := rowBytes(r, sh) + entityBytes(l.Entity) + slackBytes(1, len(sh.Timelines), len(sh.Timelines)) + sh.SoleBytes()
+	names := len(sh.Timelines) + len(sh.Slots)
+	for i := 0; sh.Clears() && i < len(sh.Slots); i++ {
+		if sh.Slots[i].IsCleared() {
+			names--
+		}
+	}
+	return bytes + int64(names)*schemaNameBytes
+}
+
+// A census is what the estimate needs to know of an irregular table.
+type census struct {
+	stamps     int   // in all the rows
+	timelines  int   // that have rows
+	disordered int   // lanes that have descents
+	disturbed  int   // rows in them that are near one
+	squares    int64 // the sum of the squares of the variants' rows
+}
+
+func regularCensus(rows int, sh *record.Shape) census {
+	return census{stamps: rows * len(sh.Timelines), timelines: len(sh.Timelines)}
+}
+
+// countRows changes a variant's number of rows.
+func (c *census) countRows(v *variant, delta int) {
+	c.squares += int64(delta) * int64(2*v.rows+delta)
+	v.rows += delta
+}
+
+// countLane takes a lane out of the census before a change, and puts it back after.
+func (c *census) countLane(key laneKey, l *lane, sign int) {
+	if key.bank == 0 {
+		c.timelines += sign * min(l.rows.Len(), 1)
+		c.disordered += sign * min(l.descents, 1)
+		c.disturbed += sign * disturbedBy(l.descents, l.rows.Len())
+	}
+}
+
+func disturbedBy(odd, rows int) int { return int(min(rowsDisturbed*int64(odd), int64(rows))) }
+
+// bytes estimates the table, apart from its rows' own [rowBytes].
+func (t *table) bytes() int64 {
+	if t.more != nil {
+		return t.irregularBytes()
+	}
+	rows, timelines := min(t.rows.Len(), slackRows), len(t.base.Shape.Timelines)
+	return slackBytes(rows, rows*timelines, timelines)
+}
+
+func slackBytes(rows, stamps, timelines int) int64 {
+	return int64(min(rows, slackRows)*word/2 + min(stamps, slackRows*timelines)*4)
+}
+
+func (t *table) irregularBytes() int64 {
+	c, rows := &t.more.census, t.rows.Len()
+	bytes := slackBytes(rows, c.stamps, c.timelines) + int64(c.disordered)*laneBytes + int64(c.disturbed)*disorderBytes
+	if t.more.variants == nil || t.more.variants.byShape.Len() == 1 {
+		return bytes
+	}
+	shapes, flags := int64(t.more.variants.byShape.Len()), int64(t.more.flags.Len())
+	bytes += mixBytes + shapes*variantBytes + flags*flagBytes
+	bytes += min(shapes-1, int64(max(c.timelines-1, 0))) * laneBytes
+
+	// This is about 2 for one odd row among many, and half the rows for two shapes in turn.
+	odd := rows - int(c.squares/int64(rows))
+	marked := int64(disturbedBy(odd, rows))
+	bytes += (marked + min(marked*int64(c.disordered), int64(c.disturbed))) * markBytes
+	if beyond := flags - flagsPerBank; beyond > 0 {
+		bytes += beyond*laneBytes/flagsPerBank + marked*beyond/flags*(entryBytes+columnBytes)
+	}
+	return bytes
+}

@@ -1,0 +1,76 @@
+package index
+
+import (
+	"iter"
+
+	"github.com/google/btree"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+	"github.com/rowstore-go/rowstore/internal/shrinkmap"
+)
+
+// A View is the readable part of an [Index].
+type View struct {
+	rows     tree // by id
+	entities *btree.BTreeG[namedEntity]
+	byPath   *shrinkmap.Map[string, *Entity] // entities again, but faster; nil in a frozen view
+	schema   schema
+	bytes    int64
+}
+
+type namedEntity struct {
+	path   string
+	entity *Entity
+}
+
+func (v *View) isFrozen() bool { return v.byPath == nil }
+
+// Len returns the number of rows.
+func (v *View) Len() int { return v.rows.Len() }
+
+// Entities returns the number of paths that have rows.
+func (v *View) Entities() int { return v.entities.Len() }
+
+// Bytes estimates the heap that the rows and the index take. It depends on the
+// rows alone, and falls with each that is removed.
+func (v *View) Bytes() int64 { return v.bytes }
+
+// ByID returns every row, in order of id. It follows later changes.
+func (v *View) ByID() Order { return byID(&v.rows) }
+
+// Get returns the row with an id, or nil.
+func (v *View) Get(id record.ID) *record.Record {
+	r, _ := v.ByID().find(id)
+	return r
+}
+
+// Entity returns the entity at a path, clean or not, or nil.
+func (v *View) Entity(path string) (e *Entity) {
+	if v.isFrozen() {
+		found, _ := v.entities.Get(namedEntity{path: path})
+		e = found.entity
+	} else {
+		e = v.byPath.Get(path)
+	}
+	if e == nil {
+		if clean := record.CleanPath(path); clean != path {
+			return v.Entity(clean)
+		}
+	}
+	return e
+}
+
+// Subtree yields the entities at and below a clean path, in order.
+func (v *View) Subtree(root string) iter.Seq2[string, *Entity] {
+	return func(yield func(string, *Entity) bool) {
+		visit := func(n namedEntity) bool { return yield(n.path, n.entity) }
+		if root == "" {
+			v.entities.Ascend(visit)
+			return
+		}
+		// "cam1-old" sorts between "cam1" and "cam1/x", so take the root apart.
+		if e := v.Entity(root); e == nil || yield(root, e) {
+			v.entities.AscendRange(namedEntity{path: root + "/"}, namedEntity{path: root + string(rune('/'+1))}, visit)
+		}
+	}
+}

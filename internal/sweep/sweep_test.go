@@ -1,0 +1,126 @@
+package sweep
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rowstore-go/rowstore/internal/index"
+	"github.com/rowstore-go/rowstore/internal/query"
+	"github.com/rowstore-go/rowstore/internal/record"
+	"github.com/rowstore-go/rowstore/internal/rowtest"
+)
+
+// The root package's model test compares what sweeps remove with a naive search.
+// These tests are of what it cannot see.
+
+// A retained is an index with one retention.
+type retained struct {
+	*testing.T
+	index *index.Index
+	sweep *Sweep
+}
+
+func retain(t *testing.T, opts Options) retained {
+	ix := index.New()
+	return retained{t, ix, Retain(ix, opts)}
+}
+
+func (s retained) add(r *record.Record) {
+	e, err := s.index.Add(r)
+	require.NoError(s, err)
+	s.sweep.Added(e, r)
+}
+
+func (s retained) remove(r *record.Record) *index.Entity {
+	_, e := s.index.Remove(r.ID)
+	s.sweep.Removed(e, r)
+	return e
+}
+
+func (s retained) write(r *record.Record) {
+	s.add(r)
+	if s.sweep.Prepare() {
+		s.sweep.Run(s.remove)
+	}
+}
+
+func (s retained) count(root string) int {
+	return s.index.Select(&index.Request{Query: query.Query{Entity: root, Subtree: true}}).Count()
+}
+
+func TestARetentionDoesNotRescanProtectedRows(t *testing.T) {
+	const protected = 500
+	for name, tc := range map[string]struct {
+		opts Options
+		at   []record.Stamp
+	}{
+		"static": {Options{}, nil},
+		"latest": {Options{ProtectLatest: 1}, rowtest.At(0)},
+		"query":  {Options{Protect: []query.Query{{Entity: "kept", Subtree: true}}}, rowtest.At(0)},
+	} {
+		for _, spare := range []int64{10, -10} {
+			t.Run(fmt.Sprint(name, " with room for ", spare), func(t *testing.T) {
+				tc.opts.Target = Target{Kind: KeepRows, N: protected + spare}
+				s := retain(t, tc.opts)
+				for i := range protected {
+					s.write(rowtest.Row(1+i, fmt.Sprint("kept/", i), tc.at, "n"))
+				}
+				for i := range 100 {
+					if i == 50 { // From here on, a protected row that is looked at again is removed.
+						require.NoError(t, s.sweep.Check())
+						s.sweep.opts = Options{Target: tc.opts.Target, IncludeStatic: true}
+					}
+					s.write(rowtest.Row(1000+i, "stream", rowtest.At(int64(i)), "n"))
+				}
+
+				require.Equal(t, protected, s.count("kept"))
+				require.LessOrEqual(t, s.count("stream"), 10)
+			})
+		}
+	}
+}
+
+func TestTheScoutPassesProtectedRowsBeforeTheCapIsReached(t *testing.T) {
+	s := retain(t, Options{Target: Target{Kind: KeepRows, N: 10_000}})
+	for n := 1; n <= 1000; n++ {
+		s.write(rowtest.Row(n, fmt.Sprint("kept/", n), nil, "n"))
+	}
+	require.Equal(t, 1000, s.sweep.behind)
+}
+
+func TestLosingAValueQueuesOnlyTheClearsThatItProtected(t *testing.T) {
+	s := retain(t, Options{Target: Target{Kind: KeepRows}, ProtectLatest: 2, Protect: []query.Query{{Entity: "car"}}})
+	value := rowtest.Row(1, "car", rowtest.At(1), "n")
+	s.write(value)
+	for n := 2; n <= 1000; n++ {
+		s.write(rowtest.Row(n, "car", rowtest.At(int64(n)), "-n"))
+	}
+
+	s.remove(value)
+
+	require.Equal(t, 2, s.sweep.queue.Len())
+}
+
+func TestAForeignRowAmongExpiredLocalOnesWaitsForTheWallClock(t *testing.T) {
+	s := retain(t, Options{Target: Target{Kind: MaxAge, N: int64(time.Hour)}})
+	older, newer := record.NewID(), record.NewID()
+	foreign := record.ID{Hi: newer.Hi - 1, Lo: older.Lo + 1}
+	for _, id := range []record.ID{older, foreign, newer} {
+		s.add(rowtest.Of(id, "car", rowtest.At(0), rowtest.Cell("n", 1)))
+	}
+
+	s.sweep.wallCutoff, s.sweep.localCutoff = 1, newer.Hi+1
+	s.sweep.Run(s.remove)
+	require.Equal(t, 1, s.index.Len())
+	require.NotNil(t, s.index.Get(foreign))
+	require.NoError(t, s.sweep.Check())
+
+	s.sweep.opts.Target.N = -int64(time.Hour) // as if two hours had passed
+	require.True(t, s.sweep.Prepare())
+	s.sweep.Run(s.remove)
+	require.Zero(t, s.index.Len())
+	require.NoError(t, s.sweep.Check())
+}

@@ -1,0 +1,235 @@
+package rowstore
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/rowstore-go/rowstore/internal/idset"
+	"github.com/rowstore-go/rowstore/internal/index"
+	"github.com/rowstore-go/rowstore/internal/record"
+	"github.com/rowstore-go/rowstore/internal/sweep"
+)
+
+// A txn stages one commit at a time: it changes the index, tells the retentions,
+// and lists what it did so that it can be undone.
+type txn struct {
+	store   *Store
+	highest record.ID // no id that was ever staged is above it
+
+	events []StoreEvent // so far only their diffs
+	limit  int          // the most that may be staged
+
+	gone   map[record.ID]bool // the removals among the first listed events
+	listed int
+}
+
+const noLimit = math.MaxInt
+
+// errOverLimit stops the staging of a commit that has reached the txn's limit.
+var errOverLimit = errors.New("the commit is too large to stage here")
+
+func (tx *txn) begin(room []StoreEvent, limit int) { tx.events, tx.limit = room, limit }
+
+// end returns the staged events, or nil if there are none. If staging has failed,
+// it undoes them.
+func (tx *txn) end(err error) ([]StoreEvent, error) {
+	events := tx.events
+	tx.events, tx.gone, tx.listed = nil, nil, 0
+	if err != nil {
+		tx.undo(events)
+		return nil, err
+	}
+	if len(events) == 0 {
+		return nil, nil
+	}
+	return events, nil
+}
+
+// apply stages a draft, whose array the txn's events may share.
+func (tx *txn) apply(draft []StoreEvent) error {
+	for i := range draft {
+		d := draft[i].StoreDiff
+		if len(tx.events) == tx.limit {
+			return errOverLimit
+		}
+		if err := d.check(i); err != nil {
+			return err
+		}
+		// An id above all so far needs no look-up.
+		if r := d.Row.rec; d.Kind == Addition && !tx.highest.Less(r.ID) {
+			if err := tx.checkNotRemoved(r); err != nil {
+				return err
+			}
+		}
+		if err := tx.change(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// change stages a well-formed diff, whose id is not judged by the store's past.
+func (tx *txn) change(d StoreDiff) error {
+	r := d.Row.rec
+	if d.Kind == Addition {
+		return tx.add(r)
+	}
+	if tx.remove(r.ID) == nil {
+		return notFound(r)
+	}
+	return nil
+}
+
+func notFound(r *record.Record) error {
+	return refuse(r, ErrRowNotFound, errors.New("no live row has this id"))
+}
+
+func (tx *txn) add(r *record.Record) error {
+	if err := tx.addToIndex(r); err != nil {
+		return explainRefusal(r, err)
+	}
+	tx.raise(r.ID)
+	tx.note(Addition, r)
+	return nil
+}
+
+func (tx *txn) raise(id record.ID) {
+	if tx.highest.Less(id) {
+		tx.highest = id
+	}
+}
+
+// remove returns what is left of the row's entity, or nil if there is no such row.
+func (tx *txn) remove(id record.ID) *index.Entity {
+	r, e := tx.removeFromIndex(id)
+	if r != nil {
+		tx.note(Deletion, r)
+	}
+	return e
+}
+
+// collect stages what a sweep removes, in order of id.
+func (tx *txn) collect(w *sweep.Sweep) (result sweep.Result, err error) {
+	tx.events = slices.Grow(tx.events, min(w.Excess(), tx.limit))
+	result = w.Run(func(r *record.Record) *index.Entity {
+		if len(tx.events) == tx.limit {
+			err = errOverLimit
+			return nil
+		}
+		return tx.remove(r.ID)
+	})
+	if result.Unordered {
+		slices.SortFunc(tx.events, func(a, b StoreEvent) int { return a.Row.rec.ID.Compare(b.Row.rec.ID) })
+	}
+	return result, err
+}
+
+// note appends a change's event. Filling it in place spares a copy that would
+// have to wait for the index's cache misses.
+func (tx *txn) note(kind DiffKind, r *record.Record) {
+	n := len(tx.events)
+	if n == cap(tx.events) {
+		tx.events = slices.Grow(tx.events, 1)
+	}
+	tx.events = tx.events[:n+1]
+	e := &tx.events[n]
+	e.Kind, e.Row.rec = kind, r
+}
+
+// undo takes staged changes back out of the index.
+func (tx *txn) undo(events []StoreEvent) {
+	for _, e := range slices.Backward(events) {
+		if e.Kind == Addition {
+			tx.removeFromIndex(e.Row.rec.ID)
+		} else if err := tx.addToIndex(e.Row.rec); err != nil {
+			panic("rowstore: a row no longer fits the state that it was in: " + err.Error())
+		}
+	}
+}
+
+func (tx *txn) addToIndex(r *record.Record) error {
+	e, err := tx.store.index.Add(r)
+	if err != nil {
+		return err
+	}
+	for _, rt := range tx.store.retentions {
+		rt.sweep.Added(e, r)
+	}
+	return nil
+}
+
+func (tx *txn) removeFromIndex(id record.ID) (*record.Record, *index.Entity) {
+	r, e := tx.store.index.Remove(id)
+	if r == nil {
+		return nil, nil
+	}
+	for _, rt := range tx.store.retentions {
+		rt.sweep.Removed(e, r)
+	}
+	return r, e
+}
+
+// cannotRefuse reports whether a draft is plainly good: it only adds rows, whose
+// ids rise above all so far and whose shapes are live. Most writes are.
+func (tx *txn) cannotRefuse(draft []StoreEvent) bool {
+	last := tx.highest
+	var live *record.Shape
+	for i := range draft {
+		r := draft[i].Row.record()
+		sh := r.Shape()
+		if draft[i].Kind != Addition || !last.Less(r.ID) || sh != live && !tx.store.index.HasShape(sh) {
+			return false
+		}
+		last, live = r.ID, sh
+	}
+	return len(draft) > 0
+}
+
+var (
+	errRemovedID = errors.New("a row with this id was removed; to put it back under a new id, use Row.With")
+	errExpiredID = errors.New("the id is among ids that were removed long ago, which are remembered only as ranges; " +
+		"if the row was made long before this write or is being put back, use Row.With to give it a new id; " +
+		"if the ids are random, as UUIDv4s are, use ids that sort by time, such as NewRowID's or UUIDv7s")
+)
+
+// checkNotRemoved refuses an id that has been used, unless its row is still live:
+// that is for the index to find.
+func (tx *txn) checkNotRemoved(r *record.Record) error {
+	switch status := tx.store.removed.Check(idset.ID(r.ID)); {
+	case status == idset.Recent, tx.hasRemoved(r.ID):
+		return refuse(r, ErrRowIDReused, errRemovedID)
+	case status == idset.Expired && tx.store.index.Get(r.ID) == nil:
+		return refuse(r, ErrRowIDExpired, errExpiredID)
+	}
+	return nil
+}
+
+// hasRemoved reports whether this commit has removed an id. Few commits need to
+// ask, so the answers are gathered only on demand.
+func (tx *txn) hasRemoved(id record.ID) bool {
+	for ; tx.listed < len(tx.events); tx.listed++ {
+		if e := &tx.events[tx.listed]; e.Kind == Deletion {
+			if tx.gone == nil {
+				tx.gone = map[record.ID]bool{}
+			}
+			tx.gone[e.Row.rec.ID] = true
+		}
+	}
+	return tx.gone[id]
+}
+
+func explainRefusal(r *record.Record, err error) error {
+	clash, ok := errors.AsType[*index.Clash](err)
+	if !ok {
+		return refuse(r, ErrRowIDReused, err)
+	}
+	rows := fmt.Sprintf("Component: %q", clash.Component)
+	if tl := clash.Timeline; !tl.IsZero() {
+		constructor := map[TimelineKind]string{Sequence: "Sequence", Timestamp: "Timestamp", Duration: "Duration"}[Timeline{tl}.Kind()]
+		rows = fmt.Sprintf("During: %sTimeline(%q).All()", constructor, tl.Name())
+	}
+	return refuse(r, ErrTypeMismatch, fmt.Errorf("%w; row %v at %.200q is in the way, and DeleteWhere(Query{%s}) removes all such rows",
+		err, RowID{clash.InTheWay.ID}, clash.InTheWay.Layout().Entity, rows))
+}
