@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -189,4 +190,60 @@ func TestExitInAnotherStoresCallbackLeavesBothStoresUsable(t *testing.T) {
 	require.ErrorIs(t, exiting.Err(), rowstore.ErrViewPanic)
 	require.Equal(t, [][]uint64{{1}, {2}}, sourceLog.numbers())
 	require.Equal(t, [][]uint64{{1}, {2}}, mirrorLog.numbers())
+}
+
+func TestCallbackOutwaitsAnotherStoreThatIsBusyOutsideItsCallbacks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// The second commit is a trigger's, so it follows a callback.
+		source, busy := storeOf(t), leaderWith(t, journalFunc(func(c rowstore.Commit) error {
+			if c.FirstEventID() == 2 {
+				<-time.After(time.Minute)
+			}
+			return nil
+		}))
+		registerTrigger(t, busy, answering(frameRow(2, "echo", 2)), onlyEntity("slow"))
+		var err error
+		registerView(t, source, onCommit(func() { _, err = busy.Insert(frameRow(3, "a", 3)) }))
+		var wg sync.WaitGroup
+		wg.Go(func() { _, _ = busy.Insert(frameRow(1, "slow", 1)) })
+		synctest.Wait()
+
+		insertRows(t, source, frameRow(1, "a", 1))
+		wg.Wait()
+
+		require.NoError(t, err)
+		require.Equal(t, []uint64{1, 2, 3}, liveNumbers(busy))
+	})
+}
+
+func TestAViewThatAppendsToItsSliceHarmsNoOther(t *testing.T) {
+	store := storeOf(t)
+	registerView(t, store, rowstore.ViewFunc(func(events []rowstore.StoreEvent) {
+		require.Equal(t, len(events), cap(events))
+		_ = append(events, events[0])
+	}), onlyEntity("a"))
+	var log callLog
+	registerView(t, store, &log)
+
+	insertRows(t, store, frameRow(1, "a", 1), frameRow(2, "b", 2))
+
+	require.Equal(t, [][]uint64{{1, 2}}, log.numbers())
+}
+
+func TestAHandlerThatWritesEndsThoughEachWriteFailsATrigger(t *testing.T) {
+	var logged bytes.Buffer
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
+	var store *rowstore.Store
+	store, err := rowstore.New(rowstore.WithErrorHandler(func(err error) {
+		insertRows(t, store, rowstore.NewRow("errors", nil, label.Cell(err.Error())))
+	}))
+	require.NoError(t, err)
+	registerTrigger(t, store, answering(rowstore.Row{}))
+
+	for writes := 1; writes <= 2; writes++ {
+		insertRows(t, store, rowstore.NewRow("car", nil, speed.Cell(1)))
+		require.Equal(t, 4*writes, store.Count(rowstore.Query{Entity: "errors"}))
+		require.Equal(t, writes, strings.Count(logged.String(), "invalid row"))
+	}
 }

@@ -2,6 +2,7 @@ package rowstore_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -241,4 +242,30 @@ func TestGCRefusesBadOptions(t *testing.T) {
 			require.Regexp(t, tc.cause, err.Error())
 		})
 	}
+}
+
+func TestABudgetStopsAGCThatIsUnderWay(t *testing.T) {
+	const rows = 50_000
+	// The first removal is well within some of these, and all of them within none.
+	for budget := 10 * time.Microsecond; budget <= 200*time.Microsecond; budget *= 2 {
+		store := storeOf(t, frameRows("a", 1, rows)...)
+		runGC(t, store, rowstore.GCOptions{Target: rowstore.Everything(), Budget: budget})
+		require.Positive(t, store.Len(), "%v", budget)
+		require.Less(t, store.Len(), rows, "%v", budget)
+	}
+}
+
+func TestAGCLeavesNothingBehindThatHoldsRows(t *testing.T) {
+	store := storeOf(t)
+	blob := rowstore.NewComponent[[]byte]("blob").Cell(make([]byte, 1<<20))
+	before := reachableBytes()
+
+	for n := range uint64(20) {
+		insertRows(t, store, frameRow(n+1, "a", int64(n), blob))
+		runGC(t, store, rowstore.GCOptions{Target: rowstore.Everything(), ProtectLatest: 1})
+		runGC(t, store, rowstore.GCOptions{Target: rowstore.KeepRows(1), Protect: slices.Repeat([]rowstore.Query{{Entity: "b"}}, 10_000)})
+	}
+
+	require.Less(t, reachableBytes()-before, int64(6<<20))
+	require.Equal(t, 1, store.Len())
 }

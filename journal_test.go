@@ -187,3 +187,76 @@ func TestTriggersAndRetentionAreJournaledAndTheirFailuresReported(t *testing.T) 
 	applyCommits(t, replica, log.commits...)
 	requireSameContents(t, store, replica.Store())
 }
+
+func TestTheJournalIsNotCalledAgainInTheWriteWhoseOutcomeWasUnknown(t *testing.T) {
+	var heard []error
+	calls := 0
+	store := leaderWith(t, journalFunc(func(rowstore.Commit) error {
+		if calls++; calls == 2 {
+			return fmt.Errorf("sync: %w", rowstore.ErrOutcomeUnknown)
+		}
+		return nil
+	}), retaining(rowstore.KeepRows(0)), rowstore.WithErrorHandler(func(err error) { heard = append(heard, err) }))
+	registerTrigger(t, store, answering(frameRow(2, "echo", 2)), onlyEntity("car"))
+	registerTrigger(t, store, answering(frameRow(3, "echo", 3)), onlyEntity("car"))
+
+	insertRows(t, store, frameRow(1, "car", 1))
+
+	require.Equal(t, 2, calls)
+	require.Equal(t, []uint64{1}, liveNumbers(store))
+	require.Len(t, heard, 3, "two triggers and the retention")
+	for _, err := range heard {
+		require.ErrorIs(t, err, rowstore.ErrOutcomeUnknown)
+	}
+}
+
+func TestALargeCommitIsSeenOnlyOnceTheJournalHasIt(t *testing.T) {
+	const rows = 5000
+	for name, write := range map[string]func(*rowstore.Store) ([]rowstore.StoreEvent, error){
+		"GC":          everyWrite["GC"],
+		"DeleteWhere": everyWrite["DeleteWhere"],
+		"a new shape": func(s *rowstore.Store) ([]rowstore.StoreEvent, error) {
+			return s.InsertBatch(append(frameRows("bus", rows+1, 2*rows), staticRow(3*rows, "bus")))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var log commitLog
+			store := leaderWith(t, &log, retaining(rowstore.KeepRows(10*rows)))
+			insertRows(t, store, frameRows("car", 1, rows)...)
+			before := storeOf(t, frameRows("car", 1, rows)...)
+			for _, outcome := range []error{errDiskFull, nil} {
+				requireSameContents(t, before, store)
+				log.fail = func(rowstore.Commit) error {
+					requireSameContents(t, before, store)
+					requireSameContents(t, before, store.Snapshot())
+					return outcome
+				}
+				_, err := write(store)
+				require.ErrorIs(t, err, outcome)
+				require.NoError(t, checkInvariants(store))
+			}
+
+			_, err := write(before)
+			require.NoError(t, err)
+			requireSameContents(t, before, store)
+			requireSameContents(t, before, store.Snapshot())
+			replica := emptyReplica(t)
+			applyCommits(t, replica, log.commits...)
+			requireSameContents(t, before, replica.Store())
+		})
+	}
+}
+
+func TestAJournalsPanicInALargeCommitLeavesTheRowsAsTheyWere(t *testing.T) {
+	var log commitLog
+	store := leaderWith(t, &log)
+	insertRows(t, store, frameRows("car", 1, 5000)...)
+	log.fail = func(rowstore.Commit) error { panic("oops") }
+
+	require.PanicsWithValue(t, "oops", func() { _, _ = everyWrite["GC"](store) })
+
+	var late callLog
+	registerView(t, store, &late)
+	require.Len(t, late.events(), 5000)
+	require.Equal(t, 5000, store.Len())
+}

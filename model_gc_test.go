@@ -15,6 +15,8 @@ type gcRule struct {
 	opts  rowstore.GCOptions
 	sized bool // a retention with this target can be over it
 	aim   func(rows modelRows) modelGC
+
+	oversized func(*modelRow) bool // see modelGC
 }
 
 func (rule gcRule) on(rows modelRows) modelGC {
@@ -51,6 +53,12 @@ func keepBytesRule(t *rapid.T, n int64) gcRule {
 		}
 	})
 	rule.sized = true
+	rule.oversized = func(r *modelRow) bool {
+		if r.soleBytes == 0 {
+			r.soleBytes = storeOf(t, r.row).Stats().Bytes
+		}
+		return r.soleBytes > n
+	}
 	return rule
 }
 

@@ -1,8 +1,10 @@
 package rowstore_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 
 	"pgregory.net/rapid"
 
@@ -165,6 +167,23 @@ func (s *rowSource) drawSeries(t *rapid.T) []*modelRow {
 		}
 	}
 	return rows
+}
+
+// drawOddRow returns a row that is wide, large, or on a timeline of its own.
+func (s *rowSource) drawOddRow(t *rapid.T) *modelRow {
+	r := s.drawRow(t)
+	switch drawFrom(t, "oddity", "wide", "take", "large") {
+	case "wide":
+		first := rapid.IntRange(0, 40).Draw(t, "first")
+		for i := range drawFrom(t, "width", 1, 33, 70) {
+			r.cells = append(r.cells, s.value(rowstore.ComponentName(fmt.Sprint("extra", first+i))))
+		}
+	case "take":
+		r.stamps = append(r.stamps, rowstore.SequenceTimeline(fmt.Sprint("take", s.serial/8)).At(s.drawTime(t)))
+	case "large":
+		r.cells = append(r.cells, modelCell{"image", strings.Repeat("x", drawFrom(t, "bytes", 3000, 13000))})
+	}
+	return newModelRow(r.id, r.entity, r.stamps, r.cells)
 }
 
 func (s *rowSource) drawStamp(t *rapid.T) rowstore.Stamp {

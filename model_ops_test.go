@@ -2,7 +2,6 @@ package rowstore_test
 
 import (
 	"errors"
-	"flag"
 	"iter"
 	"slices"
 	"strings"
@@ -12,18 +11,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/seeds"
 )
 
-// TestStoreAgreesWithANaiveModel uses one seed unless told otherwise. To search
-// further, pass -rapid.seed=0 for a random one, and -rapid.checks.
+// TestStoreAgreesWithANaiveModel uses seed 1 in CI, and a fresh one elsewhere. To
+// repeat a run, pass its -rapid.seed; to search further, -rapid.checks.
 func TestStoreAgreesWithANaiveModel(t *testing.T) {
-	seed := flag.Lookup("rapid.seed").Value
-	given := seed.String() != "0"
-	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "rapid.seed" })
-	if !given {
-		require.NoError(t, seed.Set("1"))
-		t.Cleanup(func() { require.NoError(t, seed.Set("0")) })
-	}
+	seeds.SetRapid(t)
 
 	rapid.Check(t, func(t *rapid.T) {
 		m := newStoreMachine(t)
@@ -157,6 +151,13 @@ func (m *storeMachine) drawRows(t *rapid.T, draw func(*rapid.T) *modelRow) []*mo
 func (m *storeMachine) Insert(t *rapid.T) { m.insertEach(t, m.drawRows(t, m.source.drawRow)) }
 
 func (m *storeMachine) InsertBatch(t *rapid.T) { m.insertBatch(t, m.drawRows(t, m.source.drawRow)) }
+
+func (m *storeMachine) InsertOdd(t *rapid.T) {
+	if slices.ContainsFunc(m.retentions, func(r gcRule) bool { return r.oversized != nil && r.opts.Budget == tinyBudget }) {
+		t.Skip("when a once-protected oversized row goes depends on how far the budget got")
+	}
+	m.insertBatch(t, m.drawRows(t, m.source.drawOddRow))
+}
 
 func (m *storeMachine) AppendSeries(t *rapid.T) {
 	rows := m.source.drawSeries(t)

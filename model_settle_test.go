@@ -40,8 +40,7 @@ func (m *storeMachine) settle(written modelCommit) (reports [][]error) {
 	announce(written)
 	for len(answers) > 0 || retention < len(m.retentions) {
 		if len(answers) == 0 {
-			garbage := m.model.rows.garbage(m.plan(m.retentions[retention]))
-			commit, causes := m.model.apply(diffsOf(rowstore.Deletion, garbage))
+			commit, causes := m.retain(m.retentions[retention])
 			if len(causes) > 0 {
 				reports = append(reports, causes)
 			}
@@ -67,6 +66,21 @@ func (m *storeMachine) settle(written modelCommit) (reports [][]error) {
 	}
 	m.model.overTarget = over
 	return reports
+}
+
+// retain runs a retention, and returns the possible causes of its error, if it has one.
+func (m *storeMachine) retain(rule gcRule) (modelCommit, []error) {
+	var jumped *modelRow
+	gc := m.plan(rule)
+	gc.oversized, gc.jumped = rule.oversized, func(r *modelRow) { jumped = r }
+	commit, causes := m.model.apply(diffsOf(rowstore.Deletion, m.model.rows.garbage(gc)))
+	if jumped != nil && len(causes) == 0 {
+		next := m.model.rows.garbage(modelGC{opts: rule.opts, most: 1})
+		if len(next) > 0 && next[0].id.Compare(jumped.id) < 0 {
+			causes = []error{rowstore.ErrOverTarget}
+		}
+	}
+	return commit, causes
 }
 
 // areOver reports whether rows exceed a size target, and all are protected.

@@ -33,6 +33,7 @@ type modelRow struct {
 	stamps    []rowstore.Stamp
 	cells     []modelCell
 	malformed bool
+	soleBytes int64 // of a store with just this row, once that is known
 }
 
 // modelCell holds a float64, a string, or nil if it is cleared.
@@ -275,6 +276,9 @@ type modelGC struct {
 	due     func(*modelRow) bool      // nil: every row
 	horizon *rowstore.Stamp
 	most    int // rows that the budget allows; 0: all
+
+	oversized func(*modelRow) bool // for a retention, whether a row goes first; or nil
+	jumped    func(*modelRow)      // hears of each that does
 }
 
 // garbage returns what gc removes, in id order: time and again the first row
@@ -292,6 +296,14 @@ func (rows modelRows) garbage(gc modelGC) []*modelRow {
 			i++
 			continue
 		}
+		if !byValue && gc.oversized != nil && !gc.oversized(r) {
+			if big := slices.IndexFunc(candidates, func(r *modelRow) bool {
+				return gc.oversized(r) && !left.protectsAtAll(gc, r)
+			}); big >= 0 {
+				i, r = big, candidates[big]
+				gc.jumped(r)
+			}
+		}
 		// Removing other rows never ends the protection that a value gives.
 		candidates = slices.Delete(candidates, i, i+1)
 		if !byValue {
@@ -307,6 +319,11 @@ func (rows modelRows) garbage(gc modelGC) []*modelRow {
 	}
 	slices.SortFunc(garbage, func(a, b *modelRow) int { return a.id.Compare(b.id) })
 	return garbage
+}
+
+func (rows modelRows) protectsAtAll(gc modelGC, r *modelRow) bool {
+	byValue, byClear := rows.protects(gc, r)
+	return byValue || byClear
 }
 
 // protects reports whether one of r's values, or one of its cleared cells, keeps it.

@@ -263,3 +263,13 @@ func TestWritesSucceedWhenAllIsProtectedAndTheHandlerHearsOnceEachTime(t *testin
 		})
 	}
 }
+
+func TestASnapshotThatAViewTookDoesNotLeaveOverTargetStale(t *testing.T) {
+	store, _ := reportingStore(t, retaining(rowstore.KeepRows(0)))
+	registerView(t, store, onCommit(func() { store.Snapshot() }))
+
+	insertRows(t, store, staticRow(1, "a"))
+	require.True(t, store.Snapshot().Stats().OverTarget)
+	deleteRows(t, store, 1)
+	require.False(t, store.Snapshot().Stats().OverTarget)
+}

@@ -79,3 +79,53 @@ func TestEventPrintsItsOwnFieldsAndItsDiff(t *testing.T) {
 	require.Contains(t, textJSON(t, rowstore.StoreEvent{}), `"kind":"DiffKind(0)"`)
 	require.Equal(t, `"addition"`, textJSON(t, rowstore.Addition))
 }
+
+func TestTimesQueriesAndKindsRoundTripThroughJSON(t *testing.T) {
+	type document struct {
+		Stamp rowstore.Stamp
+		Query rowstore.Query
+		Kind  rowstore.DiffKind
+		ByKey map[rowstore.Timeline]int
+	}
+	kinds := []rowstore.DiffKind{0, rowstore.Addition, rowstore.Deletion, 255}
+	for i, tl := range []rowstore.Timeline{
+		{}, frameLine, wallLine, rowstore.DurationTimeline(""), rowstore.SequenceTimeline("a:b é"), rowstore.SequenceTimeline("\xff"),
+		rowstore.SequenceTimeline(`"\xff"`), rowstore.SequenceTimeline(`"`),
+	} {
+		want := document{tl.At(math.MinInt64), rowstore.Query{Entity: "a", During: tl.Since(3)}, kinds[i%len(kinds)], map[rowstore.Timeline]int{tl: 1}}
+		got := document{Stamp: frameLine.At(1), Kind: rowstore.Addition}
+		require.NoError(t, json.Unmarshal([]byte(textJSON(t, want)), &got))
+		require.Equal(t, want, got)
+	}
+	require.Equal(t, `{"Timeline":"sequence:frame","Time":7}`, textJSON(t, frameLine.At(7)))
+}
+
+func TestBadTextLeavesATimelineOrAKindAlone(t *testing.T) {
+	tl, kind := frameLine, rowstore.Addition
+	for _, text := range []string{"frame", "sequence", "Sequence:frame", `sequence:"frame`, "DiffKind(1)", "DiffKind(256)", "DiffKind(0) "} {
+		requireCause(t, tl.UnmarshalText([]byte(text)), rowstore.ErrInvalidArgument, "timeline")
+		requireCause(t, kind.UnmarshalText([]byte(text)), rowstore.ErrInvalidArgument, "kind")
+	}
+	require.Equal(t, frameLine, tl)
+	require.Equal(t, rowstore.Addition, kind)
+}
+
+func TestNamesThatDifferInInvalidUTF8StayDifferentInJSON(t *testing.T) {
+	counts := rowstore.NewComponent[map[string]int]("counts")
+	for what, value := range map[string]func(name string) any{
+		"entity":    func(name string) any { return staticRow(1, rowstore.EntityPath(name)) },
+		"component": func(name string) any { return staticRow(1, "a", rowstore.Clear(rowstore.ComponentName(name))) },
+		"timeline":  func(name string) any { return rowOn(1, "a", rowstore.TimePoint{rowstore.SequenceTimeline(name).At(1)}) },
+		"store":     func(name string) any { return rowstore.StoreEvent{StoreID: rowstore.StoreID(name)} },
+	} {
+		seen := map[string]bool{}
+		for _, name := range []string{"a\xff", "a\xfe", "a\ufffd", `a\xff`} {
+			var decoded any
+			require.NoError(t, json.Unmarshal([]byte(textJSON(t, value(name))), &decoded))
+			seen[fmt.Sprint(decoded)] = true
+		}
+		require.Len(t, seen, 4, what)
+	}
+	require.Contains(t, textJSON(t, staticRow(1, "a\xff")), `"entity":"a\\xff","entity_base64":"Yf8="`)
+	require.Contains(t, textJSON(t, staticRow(1, "a", counts.Cell(map[string]int{"\xfe": 1, "\xff": 2}))), `{"\\xfe":1,"\\xff":2}`)
+}

@@ -304,3 +304,54 @@ func TestConcurrentReadersSeeWholeCommits(t *testing.T) {
 		require.Equal(t, rowstore.EventID(i+1), e.EventID)
 	}
 }
+
+func TestATypeMismatchNamesARowInTheWayAndTheRemedy(t *testing.T) {
+	old := frameRow(2, "car/old", 2)
+	for remedy, tc := range map[string]struct {
+		row   rowstore.Row
+		query rowstore.Query
+	}{
+		`DeleteWhere(Query{Component: "speed"})`: {staticRow(9, "bus", speedAsText.Cell("fast")), rowstore.Query{Component: "speed"}},
+		`DeleteWhere(Query{During: SequenceTimeline("frame").All()})`: {
+			rowOn(9, "bus", rowstore.TimePoint{rowstore.DurationTimeline("frame").At(1)}), rowstore.Query{During: frameLine.All()},
+		},
+	} {
+		store := storeOf(t, staticRow(1, "car", speed.Cell()), old, frameRow(3, "car/newer", 3))
+		_, err := store.Insert(tc.row)
+		requireCause(t, err, rowstore.ErrTypeMismatch, old.ID().String(), "car/old", remedy)
+		deleteRows(t, store, 2)
+		_, err = store.Insert(tc.row)
+		requireCause(t, err, rowstore.ErrTypeMismatch, "car/newer")
+
+		_, err = store.DeleteWhere(tc.query)
+		require.NoError(t, err)
+		insertRows(t, store, tc.row)
+	}
+}
+
+func TestAnExpiredIDsErrorNamesBothCausesAndTheirRemedies(t *testing.T) {
+	store, old, _ := churnedStore(t)
+	row := rowstore.NewRowWithID(old, "car", nil, speed.Cell(1))
+
+	_, err := store.Insert(row)
+
+	requireCause(t, err, rowstore.ErrRowIDExpired, "long before", "Row.With", "random", "sort by time")
+	insertRows(t, store, row.With())
+}
+
+func TestALiveIDAmongExpiredOnesIsReusedNotExpired(t *testing.T) {
+	const rows = 2 * rememberedIDs
+	store := storeOf(t)
+	for n := uint64(1); n <= rows; n++ {
+		insertRows(t, store, frameRow(2*n, "car", 0))
+	}
+	kept := frameRow(rows/2+1, "kept", 0)
+	insertRows(t, store, kept)
+	_, err := store.DeleteWhere(rowstore.Query{Entity: "car"})
+	require.NoError(t, err)
+
+	_, err = store.Insert(frameRow(rows/2+3, "unused", 0))
+	requireCause(t, err, rowstore.ErrRowIDExpired)
+	_, err = store.Insert(kept)
+	requireCause(t, err, rowstore.ErrRowIDReused, "live")
+}

@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -396,4 +398,81 @@ func TestGuardHoldsNoLockAfterAPanic(t *testing.T) {
 	read := false
 	guarded.Read(func(rowstore.ViewFunc) { read = true })
 	require.True(t, read)
+}
+
+func TestFilteredAndUnfilteredViewsKeepTheirOrder(t *testing.T) {
+	store := storeOf(t)
+	var order []int
+	for i, q := range []rowstore.Query{{Entity: "b"}, {}, {Entity: "a"}, {Entity: "c"}, {Component: "speed"}, {}} {
+		registerView(t, store, onCommit(func() { order = append(order, i) }), rowstore.Matching(q))
+	}
+
+	insertRows(t, store, frameRow(1, "a", 1), frameRow(2, "b", 2))
+
+	require.Equal(t, []int{0, 1, 2, 4, 5}, order)
+}
+
+func TestAViewWithSeveralFiltersHearsWhatMatchesThemAll(t *testing.T) {
+	store := storeOf(t, frameRow(1, "a", 1), frameRow(2, "a", 9))
+	var log callLog
+	registerView(t, store, &log, rowstore.Matching(rowstore.Query{During: frameLine.Since(5)}), onlyEntity("a"))
+
+	insertRows(t, store, frameRow(3, "a", 9), frameRow(4, "b", 9), frameRow(5, "a", 1), frameRow(6, "a", 9))
+	insertRows(t, store, frameRow(7, "a", 1))
+
+	require.Equal(t, [][]uint64{{2}, {3, 6}}, log.numbers())
+}
+
+func TestAGuardedViewMayWriteToAnotherStoreThatFeedsIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := storeOf(t), storeOf(t)
+		var log callLog
+		errs := make(chan error, 10)
+		guarded := rowstore.Guard(rowstore.ViewFunc(func(events []rowstore.StoreEvent) {
+			if events[0].StoreID == a.ID() {
+				mirrorInto(b, errs)(events)
+			}
+			log.OnEvents(events)
+		}))
+		registerView(t, a, guarded)
+		registerView(t, b, guarded)
+
+		insertRows(t, a, frameRow(1, "a", 1))
+		afterFirst := time.Now()
+		insertRows(t, a, frameRows("a", 2, 3)...)
+		insertRows(t, b, frameRow(4, "b", 4))
+
+		require.Empty(t, errs)
+		require.Equal(t, [][]uint64{{1}, {1}, {2, 3}, {2}, {3}, {4}}, log.numbers())
+		require.Zero(t, time.Since(afterFirst), "only the first write waits")
+	})
+}
+
+func TestAGuardedViewThatAnswersItselfForEverDoesNotHang(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := storeOf(t), storeOf(t)
+		guarded := rowstore.Guard(onCommit(func() { _, _ = b.Insert(rowstore.NewRow("b", nil, speed.Cell(1))) }))
+		registerView(t, a, guarded)
+		registerView(t, b, guarded)
+
+		insertRows(t, a, frameRow(1, "a", 1))
+
+		require.Equal(t, 1+modelCascadeDepth, b.Len())
+	})
+}
+
+func TestAWriteFromOneGuardedViewWaitsForAReaderOfAnother(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b := storeOf(t), storeOf(t)
+		var log callLog
+		registerView(t, a, rowstore.Guard(mirrorInto(b, nil)))
+		second := rowstore.Guard(&log)
+		registerView(t, b, second)
+		go second.Read(func(*callLog) { <-time.After(time.Second / 2) })
+		synctest.Wait()
+
+		insertRows(t, a, frameRow(1, "a", 1))
+
+		require.Equal(t, [][]uint64{{1}}, log.numbers())
+	})
 }

@@ -2,7 +2,9 @@ package rowstore_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -204,5 +206,40 @@ func TestWatchRefusesBadOptions(t *testing.T) {
 	} {
 		_, _, err := storeOf(t).Watch(opts)
 		requireCause(t, err, rowstore.ErrInvalidArgument, cause)
+	}
+}
+
+func TestAWatchersNamesHaveALimitOfTheirOwn(t *testing.T) {
+	long := strings.Repeat("x", 500)
+	for name, row := range map[string]func(n uint64) rowstore.Row{
+		"paths": func(n uint64) rowstore.Row { return staticRow(n, rowstore.EntityPath(fmt.Sprint(long, n))) },
+		"components": func(n uint64) rowstore.Row {
+			return staticRow(n, "a", rowstore.Clear(rowstore.ComponentName(fmt.Sprint(long, n))))
+		},
+		"timelines": func(n uint64) rowstore.Row {
+			return rowOn(n, "a", rowstore.TimePoint{rowstore.SequenceTimeline(fmt.Sprint(long, n)).At(1)})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const rows = 4000 // their names take 2 MB, and they themselves a tenth of that
+			distinct, repeated := storeOf(t), storeOf(t)
+			opts := rowstore.WatchOptions{MaxLagBytes: 1 << 19}
+			_, idle := startWatch(t, distinct, opts)
+			_, steady := startWatch(t, distinct, opts)
+			_, sharing := startWatch(t, repeated, opts)
+			for n := uint64(1); n <= rows; n++ {
+				insertRows(t, distinct, row(n))
+				insertRows(t, repeated, row(n%10+1).With())
+				if n > 800 {
+					_, err := steady.Next(t.Context())
+					require.NoError(t, err)
+				}
+			}
+
+			_, err := takeQueued(idle)
+			requireCause(t, err, rowstore.ErrLagged, "names")
+			got, _ := takeQueued(sharing)
+			require.Len(t, got, rows)
+		})
 	}
 }

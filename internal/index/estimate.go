@@ -23,13 +23,13 @@ const (
 	// A table's trees have about half a leaf of spare room, whatever their size.
 	slackRows = 56
 
-	laneBytes     = 80 + 24*word
+	laneBytes     = 64 + 13*word
 	disorderBytes = 6 + word // more for a row in a lane that is filled at random
 	// One late row leaves about so many in leaves that are not full, and one odd
 	// row makes so many carry marks.
 	rowsDisturbed = 16
 
-	mixBytes     = 120 + 40*word
+	mixBytes     = 100 + 32*word
 	variantBytes = 24 + 11*word
 	flagBytes    = 8 + 6*word
 	markBytes    = 13 // in a leaf whose marks differ, with its share of the tally
@@ -81,7 +81,7 @@ func (c *census) countLane(key laneKey, l *lane, sign int) {
 	if key.bank == 0 {
 		c.timelines += sign * min(l.rows.Len(), 1)
 		c.disordered += sign * min(l.descents, 1)
-		c.disturbed += sign * disturbedBy(l.descents, l.rows.Len())
+		c.disturbed += sign * disturbedBy(l.descents, max(l.rows.Len()-slackRows/3, 0)) // a lone leaf is no emptier for disorder
 	}
 }
 
@@ -97,18 +97,19 @@ func (t *table) bytes() int64 {
 }
 
 func slackBytes(rows, stamps, timelines int) int64 {
-	return int64(min(rows, slackRows)*word/2 + min(stamps, slackRows*timelines)*4)
+	return int64(min(rows, slackRows)*word/2 + min(stamps, slackRows*timelines)*3)
 }
 
 func (t *table) irregularBytes() int64 {
 	c, rows := &t.more.census, t.rows.Len()
 	bytes := slackBytes(rows, c.stamps, c.timelines) + int64(c.disordered)*laneBytes + int64(c.disturbed)*disorderBytes
+	bytes += int64(min(c.disturbed, rows)) * 8 // a column is kept until all have lanes
 	if t.more.variants == nil || t.more.variants.byShape.Len() == 1 {
 		return bytes
 	}
 	shapes, flags := int64(t.more.variants.byShape.Len()), int64(t.more.flags.Len())
 	bytes += mixBytes + shapes*variantBytes + flags*flagBytes
-	bytes += min(shapes-1, int64(max(c.timelines-1, 0))) * laneBytes
+	bytes += min(shapes-1, int64(max(c.timelines-2, 0))) * laneBytes
 
 	// This is about 2 for one odd row among many, and half the rows for two shapes in turn.
 	odd := rows - int(c.squares/int64(rows))

@@ -107,7 +107,7 @@ func (r *run[T]) remove(i int) {
 	stride, last := int(r.stride), len(r.items)-1
 	// A short run keeps its capacity instead, or it would be reallocated by
 	// nearly every append.
-	if i == 0 && last >= 8 {
+	if i == 0 && last >= leafMin {
 		r.cutFirst()
 		return
 	}

@@ -73,7 +73,7 @@ func (t *Tree[T]) growTail(mark uint64) {
 	case n < cap(t.tail.items): // it is only the mark that does not fit
 		t.tail = t.copyOf(&t.tail, 0, n, cap(t.tail.items), only(mark))
 	case n <= leafMax*3/4:
-		t.tail = t.copyOf(&t.tail, 0, n, roomFor(max(n+1, min(2*n-1, n+leafMin))), only(mark))
+		t.tail = t.copyOf(&t.tail, 0, n, roomFor(n+1+min(n, leafMin)/3), only(mark))
 	default:
 		// The next leaf is likely to be mixed if this one is.
 		marks := markSet{some: mark, any: true, several: t.tail.isMixed() && mark != t.tail.markAt(n-1)}
@@ -104,9 +104,7 @@ func (t *Tree[T]) Insert(rank int, item *T, keys []int64, mark uint64) {
 	}
 	t.thaw()
 	if len(t.tail.items) == leafMax && rank >= t.len-leafMax {
-		left, right := t.halve(&t.tail)
-		t.seal(left)
-		t.tail = right
+		t.splitTail(rank - (t.len - leafMax))
 	}
 	inBody := t.len - len(t.tail.items)
 	t.len++
@@ -125,6 +123,20 @@ func (t *Tree[T]) Insert(rank int, item *T, keys []int64, mark uint64) {
 	} else {
 		t.insertBelow(t.roomyRoot(), rank-len(b.head.items), item, keys, mark)
 	}
+}
+
+// splitTail makes room in a full tail for an i-th entry. If that is near the end,
+// the entries before it stay together: one entry far ahead of the rest must not
+// leave every later leaf half empty.
+func (t *Tree[T]) splitTail(i int) {
+	if i <= leafMax*3/4 {
+		left, right := t.halve(&t.tail)
+		t.seal(left)
+		t.tail = right
+		return
+	}
+	t.seal(t.copyOf(&t.tail, 0, i, roomFor(i), markSet{}))
+	t.tail = t.copyOf(&t.tail, i, leafMax, leafMin*2, markSet{})
 }
 
 // Remove deletes the entry at rank, in O(log n); at either end, in O(1)

@@ -141,7 +141,8 @@ func (w *Sweep) oversizedBefore(next *record.Record) *record.Record {
 		if !w.protects(r) {
 			return r
 		}
-		// While it stays the target cannot be met, so the frontier will reach it.
+		// While it stays the target cannot be met, so the frontier will reach it,
+		// and it comes back here if it is reconsidered.
 		w.retention.oversized.Remove(r)
 	}
 	return nil

@@ -180,8 +180,12 @@ var lastCounterID = record.ID{Lo: math.MaxUint64}
 // reconsider queues a row that may have lost its protection, unless the frontier
 // has yet to reach it. The row may be nil.
 func (w *Sweep) reconsider(r *record.Record) {
-	if r != nil && !w.frontier.Less(r.ID) && w.covers(r) {
-		w.queue.Add(r)
+	if r == nil || w.frontier.Less(r.ID) || !w.covers(r) {
+		return
+	}
+	w.queue.Add(r)
+	if w.retention != nil && w.isOversized(r) {
+		w.retention.oversized.Add(r)
 	}
 }
 
