@@ -11,8 +11,11 @@ import "github.com/rowstore-go/rowstore/internal/idset"
 //  1. Lock. Writes take turns on the writer lock. Nothing changes without it, so
 //     its holder reads the store with no other lock. A callback that asks for it
 //     gets an error in the end, not a deadlock; see package writelock.
-//  2. Draft. The write's diffs are listed (write.go). Nothing has changed yet. A
-//     GC has no draft: each removal decides the next, so it chooses as it stages.
+//  2. Draft. The write's diffs are listed (write.go, update.go), and the rules add
+//     theirs (rule.go). Nothing has changed yet and every view is up to date, so
+//     what these callbacks read holds until the commit, and their errors and panics
+//     need no undoing. A GC has no draft: each removal decides the next, so it
+//     chooses as it stages.
 //  3. Stage. Under mu, which keeps readers out, the diffs go into the index one by
 //     one (txn.go). So each is judged against those before it, and a good write
 //     takes one pass. If one is refused, the rest are undone before mu is
@@ -24,7 +27,7 @@ import "github.com/rowstore-go/rowstore/internal/idset"
 //     so they see exactly this commit. One that panics is detached, and the
 //     delivery goes on from where it was (delivery.go).
 //  6. Follow up. Triggers' answers and retention make further commits, each by
-//     steps 3 to 5. One starts only when everyone has heard the last, so no view
+//     steps 2 to 5. One starts only when everyone has heard the last, so no view
 //     finds the store ahead of its own events.
 //  7. Unlock, leaving no work half done, and no row in any scratch space.
 //  8. Report. Only now does the error handler hear what went wrong in steps 5 and
@@ -57,14 +60,20 @@ func (s *Store) lockToWrite() error {
 func (s *Store) unlock() {
 	s.one[0].Row = Row{}
 	errs := s.delivery.finish()
+	s.writer.Idle() // a panic may have cut a callback short
 	s.writer.Release()
 	if errs != nil {
 		s.report(errs)
 	}
 }
 
-// write is steps 3 to 6. The draft becomes the events that it returns.
+// write takes a write from its own diffs to the end of step 6. The draft becomes
+// the events that it returns.
 func (s *Store) write(draft []StoreEvent) ([]StoreEvent, error) {
+	draft, err := s.consultRules(draft)
+	if err != nil {
+		return nil, err
+	}
 	events, err := s.commitDraft(draft)
 	s.announce(events)
 	return events, err
@@ -73,6 +82,14 @@ func (s *Store) write(draft []StoreEvent) ([]StoreEvent, error) {
 // A stager makes a commit's changes through a txn. It may be called again, after
 // they have been undone.
 type stager func(*txn) error
+
+// consultRules completes step 2.
+func (s *Store) consultRules(draft []StoreEvent) ([]StoreEvent, error) {
+	if s.rules == nil || len(draft) == 0 {
+		return draft, nil
+	}
+	return s.runRules(draft)
+}
 
 // commitDraft is commit for changes that are known beforehand.
 func (s *Store) commitDraft(draft []StoreEvent) ([]StoreEvent, error) {

@@ -106,3 +106,20 @@ func (c Component[T]) Decode(cell Cell) ([]T, error) {
 	}
 	return values, nil
 }
+
+// CheckType returns [ErrTypeMismatch] if any of r's rows hold this name as a type
+// that c cannot read. To c's other methods such values are simply absent, so call
+// it after loading a store that another version of the program wrote. It costs
+// O(log n). The zero Component gets [ErrInvalidArgument].
+func (c Component[T]) CheckType(r Reader) error {
+	ours := c.typed.Component
+	if ours == nil {
+		return errorf(ErrInvalidArgument, "%w", errZeroComponent)
+	}
+	for _, theirs := range r.types(ours.Name) {
+		if !codec.Compatible(theirs.Type, ours.Type) {
+			return errorf(ErrTypeMismatch, "component %q is %v in this store, not %v", ours.Name, theirs.Type, ours.Type)
+		}
+	}
+	return nil
+}

@@ -14,10 +14,11 @@ type delivery struct {
 	calling  *Registration   // the one whose callback is running
 	errs     []error         // to report once the lock is released
 
-	write     uint64 // counts the writes that changed something
-	settling  bool   // triggers and retention may yet make commits
-	cascade   cascade
-	retention int // the next to run
+	write        uint64 // counts the writes that changed something
+	settling     bool   // triggers and retention may yet make commits
+	cascade      cascade
+	retention    int     // the next to run
+	ruledTrigger *string // the one whose diffs the rules are hearing
 
 	// Room that is reused, and is empty between writes.
 	followUps []StoreEvent // for the commits of triggers and retention
@@ -81,12 +82,18 @@ func (s *Store) announce(events []StoreEvent) {
 func (s *Store) resume() {
 	d := &s.delivery
 	defer func() {
-		if d.calling != nil {
+		switch {
+		case d.calling != nil:
 			d.detachCaller(recover())
-			s.resume()
+		case d.ruledTrigger != nil:
+			d.followUpFailed(callbackFailed("a rule", recover(), fmt.Sprintf("the diffs of trigger %q were dropped", *d.ruledTrigger)))
+			d.ruledTrigger = nil
+		default:
+			return
 		}
+		s.resume()
 	}()
-	for d.events != nil {
+	for {
 		for len(d.audience) > 0 {
 			// Cross the callback off first, so that a panic does not repeat it.
 			reg := d.audience[0]
@@ -98,9 +105,11 @@ func (s *Store) resume() {
 
 		// Everyone has heard this commit. Only now may triggers and retention make the
 		// next, so that no view sees the store ahead of its own events.
-		if next := s.followUp(); next != nil {
-			d.start(next, s.subscribers.roster())
+		next := s.followUp()
+		if next == nil {
+			return
 		}
+		d.start(next, s.subscribers.roster())
 	}
 }
 

@@ -29,8 +29,9 @@ var (
 	ErrRowNotFound = errors.New("row not found")
 
 	// ErrTypeMismatch is returned for a row that disagrees with a live row on a
-	// component's type or a timeline's kind, and by [Component.Decode]. A refused
-	// write runs no retention, so remove the old rows with [Store.DeleteWhere].
+	// component's type or a timeline's kind, and by [Component.Decode] and
+	// [Component.CheckType]. A refused write runs no retention, so remove the old
+	// rows with [Store.DeleteWhere].
 	ErrTypeMismatch = errors.New("type mismatch")
 
 	// ErrInvalidArgument is returned for an option, query, id or cursor that
@@ -62,7 +63,8 @@ var (
 	ErrClosed = errors.New("closed")
 
 	// ErrViewPanic goes to the error handler and [Registration.Err] when a
-	// callback panics or exits its goroutine, and is detached.
+	// callback panics or exits its goroutine, and is detached. The handler also
+	// hears it for a [Rule] that does so under a trigger's diffs.
 	ErrViewPanic = errors.New("callback failed")
 
 	// ErrCascade goes to the error handler when triggers keep answering one

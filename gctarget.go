@@ -55,8 +55,13 @@ func MaxAge(d time.Duration) GCTarget {
 	return gcTarget(sweep.Target{Kind: sweep.MaxAge, N: int64(d)}).unless(d < 0, "the age is negative")
 }
 
-// KeepLast is [Horizon] at the timeline's greatest live time less span. One
-// row with a time far ahead therefore expires the rest.
+// KeepLast is [Horizon] at the timeline's greatest live time less span.
+//
+// One row with a time far ahead therefore expires the rest. And a value that
+// arrives behind the horizon can revive an entity whose clear has been collected.
+// The [ClockRule example] has a [Rule] that refuses both.
+//
+// [ClockRule example]: https://pkg.go.dev/github.com/rowstore-go/rowstore#example-KeepLast-ClockRule
 func KeepLast(tl Timeline, span int64) GCTarget {
 	return gcTarget(sweep.Target{Kind: sweep.KeepLast, N: span, Timeline: tl.tl}).
 		unless(span < 0, "the span is negative").

@@ -30,6 +30,7 @@ func CheckInvariants(s *Store) error {
 	for _, room := range [][]StoreEvent{d.followUps, d.picked, s.one[:]} {
 		that(!slices.ContainsFunc(room[:cap(room)], func(e StoreEvent) bool { return e.Row.rec != nil }), "scratch space holds a row")
 	}
+	that(d.ruledTrigger == nil && s.hearing.added == nil && !slices.ContainsFunc(s.hearing.diffs[:cap(s.hearing.diffs)], func(d StoreDiff) bool { return d.Row.rec != nil }), "a hearing is unfinished")
 	for _, room := range [][]*Registration{d.gathered, d.matched} {
 		that(!slices.ContainsFunc(room[:cap(room)], func(r *Registration) bool { return r != nil }), "scratch space holds a registration")
 	}

@@ -26,6 +26,23 @@ type historyState struct {
 	lastEvent  rowstore.EventID
 }
 
+// A history's store has a rule that refuses to let it hold more rows than this.
+const historyCapacity = 6
+
+func (s historyState) isFull(more int) bool { return bits.OnesCount64(s.live)+more > historyCapacity }
+
+func capacityRule(before rowstore.Reader, diffs []rowstore.StoreDiff) ([]rowstore.StoreDiff, error) {
+	rows := before.Len()
+	for _, d := range diffs {
+		rows += d.Delta()
+	}
+	runtime.Gosched()
+	if rows > historyCapacity {
+		return nil, errVeto
+	}
+	return nil, nil
+}
+
 // A historyStep is an operation together with what it returned. It reports
 // whether a store in some state could have returned that, and the state after.
 type historyStep func(historyState) (bool, historyState)
@@ -43,6 +60,8 @@ func writeStep(remove, add uint64, events []rowstore.StoreEvent, err error) hist
 		switch {
 		case remove&^s.live != 0:
 			return errors.Is(err, rowstore.ErrRowNotFound), s
+		case s.isFull(bits.OnesCount64(add) - bits.OnesCount64(remove)):
+			return errors.Is(err, errVeto), s
 		case add&s.used != 0:
 			return errors.Is(err, rowstore.ErrRowIDReused), s
 		}
@@ -72,7 +91,23 @@ type historyClient struct {
 
 func (c *historyClient) call() historyStep {
 	old, fresh := max(c.seen, 1), min(c.seen+1+c.rand.Uint64N(2), historyRows)
-	switch c.rand.IntN(10) {
+	switch c.rand.IntN(12) {
+	case 10, 11:
+		// Replace the lowest row, whichever that is.
+		var read uint64
+		events, err := c.store.Update(func(r rowstore.Reader) ([]rowstore.StoreDiff, error) {
+			diffs := []rowstore.StoreDiff{rowstore.Add(historyRow(fresh))}
+			if read = rowSetOf(r); read != 0 {
+				diffs = append(diffs, rowstore.Remove(historyRow(uint64(bits.TrailingZeros64(read)))))
+			}
+			runtime.Gosched()
+			return diffs, nil
+		})
+		c.seen = fresh
+		return func(s historyState) (bool, historyState) {
+			ok, after := writeStep(read&-read, 1<<fresh, events, err)(s)
+			return ok && read == s.live, after
+		}
 	case 0:
 		event, err := c.store.Insert(historyRow(fresh))
 		c.seen = fresh
@@ -108,7 +143,8 @@ func TestConcurrentHistoriesAreLinearizable(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	const histories, clients, calls = 100, 4, 40
 	for seed := range uint64(histories) {
-		store := storeOf(t, historyRow(1))
+		store := storeWith(t, rowstore.WithRule(capacityRule))
+		insertRows(t, store, historyRow(1))
 		// A view that yields makes calls overlap even on one processor.
 		registerView(t, store, onCommit(runtime.Gosched))
 		var clock atomic.Int64

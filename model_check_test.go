@@ -84,6 +84,10 @@ func checkListings(t *rapid.T, r rowstore.Reader, rows modelRows) {
 		slices.Sort(components[entity])
 		requireSameList(t, components[entity], r.Components(entity), "Components of "+string(entity))
 	}
+	for _, name := range modelComponents {
+		asText := &modelRow{cells: []modelCell{{name, ""}}}
+		require.Equal(t, rows.clashes(asText), rowstore.NewComponent[string](name).CheckType(r) != nil, "CheckType of %s", name)
+	}
 	require.Equal(t, len(rows), r.Stats().Rows)
 	require.Equal(t, len(components), r.Stats().Entities)
 }

@@ -38,6 +38,7 @@ type storeMachine struct {
 	journal    *auditJournal // or nil
 	retentions []gcRule
 	triggers   []*auditTrigger
+	rules      []*auditRule
 	watchers   []*auditWatcher
 	heard      []error // by the error handler, since the last write was judged
 
@@ -54,6 +55,10 @@ func newStoreMachine(t *rapid.T) *storeMachine {
 	for range drawFrom(t, "retentions", 0, 1, 2, 3) {
 		rule := m.source.drawRetention(t)
 		m.retentions, m.opts = append(m.retentions, rule), append(m.opts, rowstore.WithRetention(rule.opts))
+	}
+	for range drawFrom(t, "rules", 0, 0, 1, 2) {
+		rule := m.source.drawRule(t)
+		m.rules, m.opts = append(m.rules, rule), append(m.opts, rowstore.WithRule(rule.run))
 	}
 	if oneIn(t, 3, "journaled") {
 		m.addJournal(t)
@@ -73,20 +78,32 @@ func requireOneOf(t *rapid.T, err error, causes []error) {
 }
 
 // expect gives the model the diffs of a write that the store has answered with
-// events and err. Every write ends here.
+// events and err.
 func (m *storeMachine) expect(t *rapid.T, diffs []modelDiff, events []rowstore.StoreEvent, err error) {
-	first := len(m.model.commits)
-	commit, causes := m.model.apply(diffs)
+	commit, causes := m.applyUnderRules(t, diffs)
+	m.expectCommit(t, commit, causes, len(commit.diffs), events, err)
+}
+
+// expectGC is expect for a write that the rules do not hear.
+func (m *storeMachine) expectGC(t *rapid.T, garbage []*modelRow, events []rowstore.StoreEvent, err error) {
+	commit, causes := m.model.apply(diffsOf(rowstore.Deletion, garbage))
+	m.expectCommit(t, commit, causes, len(commit.diffs), events, err)
+}
+
+// expectCommit judges a write that should have returned so many of a commit's
+// events, or an error with one of some causes. Every write ends here.
+func (m *storeMachine) expectCommit(t *rapid.T, commit modelCommit, causes []error, returned int, events []rowstore.StoreEvent, err error) {
+	first := len(m.model.commits) - min(len(commit.diffs), 1)
 	if len(causes) == 0 {
 		require.NoError(t, err)
 	} else {
 		requireOneOf(t, err, causes)
 	}
-	requireSameEvents(t, commit.events(m.store.ID(), rowstore.Query{}), events)
+	requireSameEvents(t, commit.events(m.store.ID(), rowstore.Query{})[:returned], events)
 
 	var reports [][]error
 	if len(commit.diffs) > 0 {
-		reports = m.settle(commit)
+		reports = m.settle(t, commit)
 	}
 	require.Len(t, m.heard, len(reports), "the error handler should have heard %v", reports)
 	for i, err := range m.heard {
@@ -111,7 +128,8 @@ func (m *storeMachine) insertEach(t *rapid.T, rows []*modelRow) {
 		if err == nil {
 			events = append(events, event)
 		}
-		m.expect(t, []modelDiff{{rowstore.Addition, r}}, events, err)
+		commit, causes := m.applyUnderRules(t, []modelDiff{{rowstore.Addition, r}})
+		m.expectCommit(t, commit, causes, min(len(commit.diffs), 1), events, err)
 	}
 }
 
@@ -183,7 +201,46 @@ func (m *storeMachine) SpoiledRemoval(t *rapid.T) {
 }
 
 func (m *storeMachine) Apply(t *rapid.T) {
-	var diffs []modelDiff
+	diffs := m.drawDiffs(t)
+	events, err := m.store.Apply(realDiffs(diffs)...)
+	m.expect(t, diffs, events, err)
+}
+
+func (m *storeMachine) Update(t *rapid.T) {
+	diffs, vetoed := m.drawDiffs(t), oneIn(t, 5, "vetoed")
+	events, err := m.store.Update(func(r rowstore.Reader) ([]rowstore.StoreDiff, error) {
+		checkReads(t, r, m.model.modelState, &m.source)
+		if vetoed {
+			return realDiffs(diffs), errVeto
+		}
+		return realDiffs(diffs), nil
+	})
+	if vetoed {
+		m.expectCommit(t, modelCommit{}, []error{errVeto}, 0, events, err)
+	} else {
+		m.expect(t, diffs, events, err)
+	}
+}
+
+// Despawn checks ClearSubtree's rows, and writes the like under the model's own ids.
+func (m *storeMachine) Despawn(t *rapid.T) {
+	root, at := drawFrom(t, "root", modelEntities...), drawFrom(t, "at", []rowstore.Stamp{m.source.drawStamp(t)}, nil)
+	var want []*modelRow
+	for _, entity := range slices.Sorted(slices.Values(modelEntities)) {
+		if cells := m.model.rows.toClear(entity, at); root.Contains(entity) && len(cells) > 0 {
+			want = append(want, newModelRow(m.source.nextID(), entity, at, cells))
+		}
+	}
+	var got []rowstore.Row
+	for i, d := range rowstore.ClearSubtree(m.store, root, at) {
+		require.Less(t, i, len(want), "%v", d.Row)
+		got = append(got, rowstore.NewRowWithID(want[i].id, d.Row.Entity(), slices.Collect(d.Row.Stamps()), slices.Collect(d.Row.Cells())...))
+	}
+	requireSameRows(t, want, got, "ClearSubtree(%q, %v)", root, at)
+	m.insertBatch(t, want)
+}
+
+func (m *storeMachine) drawDiffs(t *rapid.T) (diffs []modelDiff) {
 	for range rapid.IntRange(0, 6).Draw(t, "diffs") {
 		d := modelDiff{kind: rowstore.Addition}
 		switch what := drawFrom(t, "diff", "add", "remove", "add", "undo", "remove", "add", "reuse", "malformed"); {
@@ -200,8 +257,7 @@ func (m *storeMachine) Apply(t *rapid.T) {
 		}
 		diffs = append(diffs, d)
 	}
-	events, err := m.store.Apply(realDiffs(diffs)...)
-	m.expect(t, diffs, events, err)
+	return diffs
 }
 
 func (m *storeMachine) Delete(t *rapid.T) { m.deleteRows(t, m.drawRows(t, m.drawKnownRow)) }
@@ -228,7 +284,7 @@ func (m *storeMachine) Collect(t *rapid.T) {
 	rule := m.source.drawGC(t, before)
 	events, err := m.store.GC(rule.opts)
 	gc := m.plan(rule)
-	m.expect(t, diffsOf(rowstore.Deletion, before.garbage(gc)), events, err)
+	m.expectGC(t, before.garbage(gc), events, err)
 
 	// The promise that a horizon's rules exist to keep, if nothing followed the GC.
 	if gc.horizon != nil && len(m.model.commits) <= commits+1 {
@@ -313,6 +369,9 @@ func (m *storeMachine) Check(t *rapid.T) {
 	for _, tr := range m.triggers {
 		tr.check(t)
 	}
+	for _, rule := range m.rules {
+		require.Empty(t, rule.calls, "calls to a rule for no write")
+	}
 	m.checkReplica(t)
 	checkReads(t, m.store, m.model.modelState, &m.source)
 	require.NoError(t, checkInvariants(m.store))
@@ -326,7 +385,7 @@ func (m *storeMachine) finish(t *rapid.T) {
 		m.dropTrigger()
 	}
 	events, err := m.store.GC(rowstore.GCOptions{Target: rowstore.Everything(), IncludeStatic: true})
-	m.expect(t, diffsOf(rowstore.Deletion, m.model.rows), events, err)
+	m.expectGC(t, m.model.rows, events, err)
 	m.Check(t)
 	require.Zero(t, m.store.Stats())
 	for _, w := range m.watchers {

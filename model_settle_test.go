@@ -3,6 +3,8 @@ package rowstore_test
 import (
 	"slices"
 
+	"pgregory.net/rapid"
+
 	"github.com/rowstore-go/rowstore"
 )
 
@@ -22,7 +24,7 @@ type modelAnswer struct {
 // in first out, then each retention as a fresh GC, starting over after any
 // answer that commits. It returns what the error handler should hear, as the
 // possible causes of each error.
-func (m *storeMachine) settle(written modelCommit) (reports [][]error) {
+func (m *storeMachine) settle(t *rapid.T, written modelCommit) (reports [][]error) {
 	var answers []modelAnswer
 	var depth, commits, retention int
 	var stopped bool
@@ -52,7 +54,7 @@ func (m *storeMachine) settle(written modelCommit) (reports [][]error) {
 		answers = answers[1:]
 		if answer.depth > modelCascadeDepth || commits == modelCascadeCommits {
 			reports, answers, stopped = append(reports, []error{rowstore.ErrCascade}), nil, true
-		} else if commit, causes := m.model.apply(answer.diffs); len(causes) > 0 {
+		} else if commit, causes := m.applyUnderRules(t, answer.diffs); len(causes) > 0 {
 			reports = append(reports, causes)
 		} else {
 			depth, commits, retention = answer.depth, commits+1, 0

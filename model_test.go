@@ -5,7 +5,7 @@ package rowstore_test
 //
 //	model_test.go             the model: a slice of rows, searched in full
 //	model_settle_test.go      what follows a write: triggers, retention, errors
-//	model_trigger_test.go     random triggers
+//	model_trigger_test.go     random triggers and rules
 //	model_watch_test.go       watchers, and a model of their queues
 //	model_replica_test.go     a journal that sometimes fails, its replica, saving and loading
 //	model_gen_test.go         random rows and queries
@@ -126,6 +126,24 @@ func (rows modelRows) latestAt(entity rowstore.EntityPath, name rowstore.Compone
 		}
 	}
 	return latest
+}
+
+// toClear returns a cleared cell for each of an entity's values at a stamp or, with
+// none, for each static value.
+func (rows modelRows) toClear(entity rowstore.EntityPath, at []rowstore.Stamp) (cells []modelCell) {
+	own := modelRows(rows.query(rowstore.Query{Entity: entity}))
+	for _, r := range own {
+		for _, c := range r.cells {
+			if slices.Contains(cells, modelCell{name: c.name}) {
+				continue
+			}
+			stamp := append(at, rowstore.Stamp{})[0]
+			if latest := own.latestAt(entity, c.name, stamp); latest != nil && (len(latest.stamps) == 0) == (len(at) == 0) {
+				cells = append(cells, modelCell{name: c.name})
+			}
+		}
+	}
+	return cells
 }
 
 // clashes reports whether r disagrees with a row on a type or a timeline kind.

@@ -142,3 +142,92 @@ func (m *storeMachine) addStorm(t *rapid.T) {
 		}})
 	}
 }
+
+// auditRule answers some writes as a trigger would, and refuses some. It records
+// its calls for the model.
+type auditRule struct {
+	respond func([]rowstore.StoreEvent) []modelDiff
+	plan    faultPlan // which calls it answers
+	vetoes  faultPlan
+	fuel    int
+	calls   []ruleCall
+}
+
+type ruleCall struct {
+	heard     []rowstore.StoreEvent // with only their diffs
+	lastEvent rowstore.EventID
+	more      []modelDiff
+	vetoed    bool
+}
+
+func (s *rowSource) drawRule(t *rapid.T) *auditRule {
+	noise := drawNoise(t)
+	return &auditRule{
+		respond: s.drawResponse(t), fuel: 30,
+		plan: faultPlan{failing: noise.Uint64() & noise.Uint64()}, vetoes: faultPlan{failing: noise.Uint64() & noise.Uint64() & noise.Uint64()},
+	}
+}
+
+func (r *auditRule) run(before rowstore.Reader, diffs []rowstore.StoreDiff) ([]rowstore.StoreDiff, error) {
+	call := ruleCall{lastEvent: before.LastEventID(), vetoed: r.vetoes.next()}
+	for _, d := range diffs {
+		call.heard = append(call.heard, rowstore.StoreEvent{StoreDiff: d})
+	}
+	if r.plan.next() && r.fuel > 0 {
+		r.fuel--
+		call.more = r.respond(call.heard)
+	}
+	r.calls = append(r.calls, call)
+	if call.vetoed {
+		return nil, errVeto
+	}
+	return realDiffs(call.more), nil
+}
+
+// applyUnderRules is the model's apply, after the rules have had their say.
+func (m *storeMachine) applyUnderRules(t *rapid.T, diffs []modelDiff) (modelCommit, []error) {
+	if len(diffs) == 0 || len(m.rules) == 0 {
+		return m.model.apply(diffs)
+	}
+	heard, err := m.model.rows.wholeDiffs(diffs)
+	for _, rule := range m.rules {
+		if err != nil {
+			break
+		}
+		require.NotEmpty(t, rule.calls, "a write did not reach a rule")
+		call := rule.calls[0]
+		rule.calls = rule.calls[1:]
+		requireSameEvents(t, heard, call.heard)
+		require.Equal(t, m.model.lastEventID, call.lastEvent)
+		if call.vetoed {
+			return modelCommit{}, []error{errVeto}
+		}
+		diffs = slices.Concat(diffs, call.more)
+		heard, err = m.model.rows.wholeDiffs(diffs)
+	}
+	if err != nil {
+		return modelCommit{}, []error{err}
+	}
+	return m.model.apply(diffs)
+}
+
+// wholeDiffs returns diffs as a rule should hear them, or why it should not.
+func (rows modelRows) wholeDiffs(diffs []modelDiff) (heard []rowstore.StoreEvent, _ error) {
+	added := map[rowstore.RowID]*modelRow{}
+	for _, d := range diffs {
+		switch i, live := rows.find(d.row.id); {
+		case d.row.malformed:
+			return nil, rowstore.ErrInvalidRow
+		case d.kind == rowstore.Addition:
+			added[d.row.id] = d.row
+		case live:
+			d.row = rows[i]
+		case added[d.row.id] != nil:
+			d.row = added[d.row.id]
+		default:
+			return nil, rowstore.ErrRowNotFound
+		}
+		heard = append(heard, rowstore.StoreEvent{StoreDiff: rowstore.StoreDiff{Kind: d.kind, Row: d.row.row}})
+	}
+	return heard, nil
+}

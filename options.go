@@ -12,6 +12,7 @@ type Option func(*config) error
 type config struct {
 	id         StoreID
 	retentions []GCOptions
+	rules      []Rule
 	onError    func(error)
 }
 

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/rowstore-go/rowstore/internal/index"
+	"github.com/rowstore-go/rowstore/internal/record"
 )
 
 // A Reader is a [*Store] or a [*Snapshot]; its methods are described on Store.
@@ -26,6 +27,8 @@ type Reader interface {
 	snapshot() *Snapshot
 	// borrow returns rows that later writes leave alone.
 	borrow(q index.Request) index.Selection
+	// types returns, read-only, each type that rows hold under a name.
+	types(name string) []*record.Component
 }
 
 // Stats describes a store at one moment.
@@ -136,6 +139,12 @@ func (s *Store) borrow(q index.Request) index.Selection {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.state.rows.Borrow(&q)
+}
+
+func (s *Store) types(name string) []*record.Component {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.state.rows.Types(name)
 }
 
 func rowsOf(r Reader, q Query) iter.Seq[Row] {

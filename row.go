@@ -82,6 +82,9 @@ func (r Row) Cells() iter.Seq[Cell] {
 
 // With returns a copy of the row under a [NewRowID], with the given cells added
 // or put in place of those of the same name. A malformed row stays as it is.
+//
+// The copy has the old row's times and its other cells. Under the new id those
+// cells override any that were written at the same times since.
 func (r Row) With(cells ...Cell) Row {
 	if r.Err() != nil {
 		return r

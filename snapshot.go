@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowstore-go/rowstore/internal/idset"
 	"github.com/rowstore-go/rowstore/internal/index"
+	"github.com/rowstore-go/rowstore/internal/record"
 )
 
 // A Snapshot is a store as of one commit. It never changes, is safe for
@@ -90,3 +91,5 @@ func (s *Snapshot) Components(entity EntityPath) []ComponentName { return s.stat
 func (s *Snapshot) snapshot() *Snapshot { return s }
 
 func (s *Snapshot) borrow(q index.Request) index.Selection { return s.rows.Select(&q) }
+
+func (s *Snapshot) types(name string) []*record.Component { return s.rows.Types(name) }

@@ -30,6 +30,8 @@ type Store struct {
 	// These belong to the holder of writer.
 	index      *index.Index // changed under mu too, unless readers have a frozen view
 	txn        txn
+	rules      []Rule
+	hearing    hearing
 	delivery   delivery
 	retentions []retention
 	journal    Journal
@@ -53,7 +55,7 @@ func New(opts ...Option) (*Store, error) {
 }
 
 func newStore(id StoreID, c config) *Store {
-	s := &Store{writer: writelock.New(), index: index.New(), onError: c.onError}
+	s := &Store{writer: writelock.New(), index: index.New(), rules: c.rules, onError: c.onError}
 	s.state = state{id: id, rows: &s.index.View}
 	s.txn.store = s
 	s.removed.Local = func(id idset.ID) bool { return record.ID(id).IsLocal() }

@@ -3,7 +3,9 @@ package rowstore
 import "slices"
 
 // A Trigger answers a commit with more changes. It is called as a [StoreView]
-// is, under the same rules, and returns the diffs to apply, if any.
+// is, on the same terms, and returns the diffs to apply, if any. They are a commit
+// of their own, which a crash may cut off; for diffs that must be in the same
+// commit, use a [Rule].
 type Trigger func(events []StoreEvent) []StoreDiff
 
 // The most that one write may cascade.
@@ -64,14 +66,19 @@ func (c *cascade) enqueue(trigger string, diffs []StoreDiff) {
 func (s *Store) applyAnswer() []StoreEvent {
 	d := &s.delivery
 	c := &d.cascade
-	a := c.answers[0]
+	a := &c.answers[0]
 	c.answers = c.answers[1:]
 	if a.depth > maxCascadeDepth || c.commits == maxCascadeCommits {
 		d.report(errorf(ErrCascade, "trigger %q: dropped diffs at depth %d, after %d commits from one write", a.trigger, a.depth, c.commits))
 		c.answers, c.stopped = nil, true
 		return nil
 	}
-	events, err := s.commitDraft(appendDraft(d.followUps, a.diffs))
+	d.ruledTrigger = &a.trigger
+	events, err := s.consultRules(appendDraft(d.followUps, a.diffs))
+	d.ruledTrigger = nil
+	if err == nil {
+		events, err = s.commitDraft(events)
+	}
 	if err != nil {
 		d.followUpFailed(during(err, "the diffs of trigger %q", a.trigger))
 		return nil

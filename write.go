@@ -35,10 +35,14 @@ func (s *Store) InsertBatch(rows []Row) ([]StoreEvent, error) {
 }
 
 // Apply makes changes in order as one commit, or makes none of them. A removal
-// matches by id, and fails with [ErrRowNotFound] if that row is not live, so
-// this is a compare-and-swap:
+// matches by id, and fails with [ErrRowNotFound] if that row is not live:
 //
 //	store.Apply(rowstore.Remove(old), rowstore.Add(old.With(cell)))
+//
+// So of several writers that replace the same row, just one succeeds. That is all
+// that Apply guards against. It does not notice a newer row that was added beside
+// old, nor any change to other rows or to views. To write on the strength of what
+// you have read, use [Store.Update].
 func (s *Store) Apply(diffs ...StoreDiff) ([]StoreEvent, error) {
 	draft := appendDraft(nil, diffs)
 	return s.lockAndWrite(func() []StoreEvent { return draft })

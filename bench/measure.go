@@ -25,6 +25,25 @@ func perOp(budget time.Duration, limit int, op func(i int)) float64 {
 	return float64(time.Since(start)) / float64(done)
 }
 
+// inTurns returns the ns per call of each op, called n times. They take short
+// turns, so that a change in the machine's speed hits all alike.
+func inTurns(n int, ops ...func(i int)) []float64 {
+	const turn = 500
+	costs := make([]float64, len(ops))
+	runtime.GC()
+	for from := 0; from < n; from += turn {
+		for k := range ops {
+			k = (k + from/turn) % len(ops)
+			start := time.Now()
+			for i := from; i < min(from+turn, n); i++ {
+				ops[k](i)
+			}
+			costs[k] += float64(time.Since(start)) / float64(n)
+		}
+	}
+	return costs
+}
+
 func liveHeap() float64 {
 	runtime.GC()
 	runtime.GC() // empties sync.Pools

@@ -66,6 +66,12 @@ var sections = []section{
 		{name: "writers1", label: "1 writer", unit: "ns/row"},
 		{name: "writers4", label: "4 writers at once", unit: "ns/row"},
 	}},
+	{"Deciding inside a write", false, []metric{
+		{name: "bareInsert", label: "Insert, with no view", unit: "ns/row"},
+		{name: "ruledInsert", label: "Insert, under a rule that does nothing", unit: "ns/row", base: "bareInsert", baseLimit: 1.1},
+		{name: "apply", label: "Apply of one diff", unit: "ns/row"},
+		{name: "update", label: "Update with one diff", unit: "ns/row", base: "apply", baseLimit: 1.15},
+	}},
 	{"Ten times the rows", false, []metric{
 		{name: "insert1M", label: "Insert, 1 million rows", unit: "ns/row"},
 		{name: "insert10M", label: "Insert, 10 million rows", unit: "ns/row", base: "insert1M", baseLimit: 2},

@@ -14,7 +14,7 @@ var suites = []struct {
 	workloads []workload
 }{
 	{"regular", regularWorkloads()},
-	{"irregular", slices.Concat(schemaWorkloads(), capWorkloads(), sizeWorkloads(), sharingWorkloads())},
+	{"irregular", slices.Concat(schemaWorkloads(), capWorkloads(), sizeWorkloads(), sharingWorkloads(), decidingWorkloads())},
 	{"durable", durableWorkloads()},
 }
 

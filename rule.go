@@ -1,0 +1,117 @@
+package rowstore
+
+import (
+	"fmt"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+)
+
+// A Rule sees a write before it takes effect. It may refuse the write, by
+// returning an error, or return more diffs for the same commit. So a constraint
+// binds every writer, and no crash can part a rollup from its sample.
+//
+// The three kinds of callback:
+//
+//	a view     follows commits       to keep an index or a summary outside the store
+//	a trigger  adds a later commit   to react, to retention too; it cannot stop the write
+//	a rule     joins the commit      to refuse a write, or add what must never be missing
+//
+// before, and every view, show the store as it was before the write. diffs are the
+// write's and then those that earlier rules added. They are well formed, and each
+// removal carries the whole row that it removes. The slice is lent: do not change
+// or keep it.
+//
+// A rule may see a write that then fails, so it must have no side effects. It is a
+// callback: a write from it gets [ErrReentrantWrite].
+type Rule func(before Reader, diffs []StoreDiff) (more []StoreDiff, err error)
+
+// WithRule adds a rule, and may be repeated. Each rule runs once a write, in the
+// order given. Rules hear every write that has diffs, and each trigger's diffs;
+// they do not hear GC, retention, or the commits that a [Replica] follows.
+//
+// A rule's error, which is returned wrapped, or a bad diff among those that it
+// adds, fails the whole write. If it panics, so does the write, with nothing
+// changed; under a trigger's diffs the error handler hears [ErrViewPanic] instead.
+// The rule stays in either case.
+//
+// [Store.Insert] returns its own row's event. The other writes return the whole
+// commit, with the added diffs last. A nil rule gets [ErrInvalidArgument].
+func WithRule(rule Rule) Option {
+	return func(c *config) error {
+		if rule == nil {
+			return errorf(ErrInvalidArgument, "the rule is nil")
+		}
+		c.rules = append(c.rules, rule)
+		return nil
+	}
+}
+
+// A hearing is a write on its way past the rules.
+type hearing struct {
+	diffs []StoreDiff // what the next rule is lent; the array is reused
+
+	added  map[record.ID]*record.Record // by the first listed diffs
+	listed int
+}
+
+func (h *hearing) end() { *h = hearing{diffs: recycle(h.diffs)} }
+
+// runRules returns a draft with the diffs that the rules add to it.
+func (s *Store) runRules(draft []StoreEvent) ([]StoreEvent, error) {
+	h := &s.hearing
+	defer h.end()
+	defer s.writer.Idle()
+	for i := range draft {
+		if err := s.hear(draft[i].StoreDiff, i); err != nil {
+			return nil, err
+		}
+	}
+	for n, rule := range s.rules {
+		var more []StoreDiff
+		var err error
+		s.writer.Call(func() { more, err = rule(s, h.diffs[:len(h.diffs):len(h.diffs)]) })
+		if err != nil {
+			return nil, fmt.Errorf("rowstore: rule %d refused the write: %w", n, err)
+		}
+		for i, d := range more {
+			if err := s.hear(d, i); err != nil {
+				return nil, during(err, "the diffs of rule %d", n)
+			}
+			draft = append(draft, StoreEvent{StoreDiff: d})
+		}
+	}
+	return draft, nil
+}
+
+// hear checks the i-th diff of a write or a rule, and lists it for the rules to come.
+func (s *Store) hear(d StoreDiff, i int) error {
+	if err := d.check(i); err != nil {
+		return err
+	}
+	h := &s.hearing
+	if d.Kind == Deletion {
+		whole := s.index.Get(d.Row.rec.ID)
+		if whole == nil {
+			whole = h.addition(d.Row.rec.ID)
+		}
+		if whole == nil {
+			return notFound(d.Row.rec)
+		}
+		d.Row.rec = whole
+	}
+	h.diffs = append(h.diffs, d)
+	return nil
+}
+
+// addition returns the row with an id that the write has added so far, or nil.
+func (h *hearing) addition(id record.ID) *record.Record {
+	if h.added == nil {
+		h.added = map[record.ID]*record.Record{}
+	}
+	for ; h.listed < len(h.diffs); h.listed++ {
+		if d := h.diffs[h.listed]; d.Kind == Addition {
+			h.added[d.Row.rec.ID] = d.Row.rec
+		}
+	}
+	return h.added[id]
+}
