@@ -74,13 +74,24 @@ func open(path string, opts []Option) (*DB, error) {
 // Store returns the store, which is always the same one.
 func (db *DB) Store() *rowstore.Store { return db.store }
 
-// Close syncs any commits that are waiting, finishes a checkpoint that is due,
-// and releases the directory, even if it fails. The store can still be read, but
-// writes that would change it get [rowstore.ErrClosed].
+// Close waits for a write under way, with the commits of its triggers and
+// retention. It then syncs any commits that are waiting, finishes a checkpoint that
+// is due, and releases the directory, even if it fails. The store can still be
+// read, but writes that would change it get [rowstore.ErrClosed].
+//
+// One of the store's own callbacks may call Close, which then takes about a second
+// longer, and refuses the rest of that write's commits.
 //
 // An error that wraps [rowstore.ErrOutcomeUnknown] means that a commit may not
 // have been stored; after any other, all were. Later calls return the same.
 func (db *DB) Close() error {
+	// This fails only where no further commit can be waited for: in a callback, or
+	// on a store that has stopped. It stays outside closing, which a callback that
+	// is being waited for may need.
+	_, _ = db.store.Update(func(rowstore.Reader) ([]rowstore.StoreDiff, error) {
+		db.writer.refuse()
+		return nil, nil
+	})
 	db.closing.Do(func() {
 		err := db.writer.finish()
 		close(db.stop)

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/rowstore-go/rowstore"
 )
 
 // The test binary becomes a writing child if its environment names a directory.
@@ -20,7 +22,8 @@ const (
 	childDir     = "JOURNAL_TEST_DIR"
 	childGrouped = "JOURNAL_TEST_GROUPED"
 	childDiesAt  = "JOURNAL_TEST_DIES_AT" // the number of a file operation
-	childFailed  = 3                      // an exit code
+	childRuled   = "JOURNAL_TEST_RULED"
+	childFailed  = 3 // an exit code
 )
 
 func child(t *testing.T, dir string, env ...string) *exec.Cmd {
@@ -46,6 +49,9 @@ func writeUntilKilled(dir string) error {
 	})}
 	if os.Getenv(childGrouped) != "" {
 		opts = append(opts, WithGroupCommit(time.Millisecond), tuned(func(c *config) { c.maxPending = 32 << 10 }))
+	}
+	if os.Getenv(childRuled) != "" {
+		return writeSamples(dir, opts)
 	}
 	db, err := Open(dir, opts...)
 	for err == nil {
@@ -113,5 +119,40 @@ func TestKillDuringGroupCommitsLeavesWholeCommits(t *testing.T) {
 		require.GreaterOrEqual(t, steps, max(before, acknowledged-mayLose))
 		require.LessOrEqual(t, steps, acknowledged+1)
 		before = steps
+	}
+}
+
+var samplesSoFar = rowstore.NewComponent[int]("samples")
+
+// writeSamples inserts samples under a rule that keeps their count in another row.
+func writeSamples(dir string, opts []Option) error {
+	rollUp := func(before rowstore.Reader, diffs []rowstore.StoreDiff) (more []rowstore.StoreDiff, _ error) {
+		old, found := before.LatestAt("rollup", samplesSoFar.Name(), rowstore.Stamp{})
+		if found {
+			more = append(more, rowstore.Remove(old))
+		}
+		n, _ := samplesSoFar.Get(old)
+		return append(more, rowstore.Add(rowstore.NewRow("rollup", nil, samplesSoFar.Cell(n+len(diffs))))), nil
+	}
+	db, err := Open(dir, append(opts, WithStoreOptions(rowstore.WithRule(rollUp)))...)
+	for err == nil {
+		if _, err = db.Store().Insert(rowstore.NewRow("sample", nil, text.Cell(""))); err == nil {
+			_, err = fmt.Println(db.Store().Len() - 1)
+		}
+	}
+	return err
+}
+
+func TestKillNeverPartsARulesRowsFromTheirWrite(t *testing.T) {
+	for _, grouped := range []string{"", "1"} {
+		dir := t.TempDir()
+		for range 10 {
+			acknowledged := runChild(t, child(t, dir, childRuled+"=1", childGrouped+"="+grouped), true)
+			store := afterCrash(t, dir)
+			samples := store.Count(rowstore.Query{Entity: "sample"})
+			rolledUp, _ := samplesSoFar.LatestAt(store, "rollup", rowstore.Stamp{})
+			require.Equal(t, samples, rolledUp)
+			require.True(t, grouped != "" || samples >= acknowledged)
+		}
 	}
 }

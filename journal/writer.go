@@ -183,11 +183,16 @@ func (w *writer) rotate() (uint64, position, error) {
 	return next.number, end, old.close()
 }
 
+// refuse turns away further commits.
+func (w *writer) refuse() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.closed = true
+}
+
 // finish refuses further commits, and flushes those that it has.
 func (w *writer) finish() error {
-	w.mu.Lock()
-	w.closed = true
-	w.mu.Unlock()
+	w.refuse()
 	return w.flush()
 }
 

@@ -107,9 +107,19 @@ func (l *Leader) found(ctx context.Context) (bool, error) {
 // A fenced leader learns of it only by writing; until then its reads are stale.
 func (l *Leader) Store() *rowstore.Store { return l.store }
 
-// Close abandons any checkpoint under way, and waits for a commit in flight. Later
-// writes get [rowstore.ErrClosed]. The store stays readable, and the connection open.
+// Close waits for a write under way, with the commits of its triggers and
+// retention, and abandons any checkpoint. Later writes get [rowstore.ErrClosed]. The
+// store stays readable, and the connection open.
+//
+// One of the store's own callbacks may call Close, which then takes about a second,
+// and refuses the rest of that write's commits.
 func (l *Leader) Close() error {
+	// This fails only where no further commit can be waited for: in a callback, or
+	// on a store that has stopped.
+	_, _ = l.store.Update(func(rowstore.Reader) ([]rowstore.StoreDiff, error) {
+		l.cancel()
+		return nil, nil
+	})
 	l.cancel()
 	l.worker.Wait()
 	l.turn <- struct{}{}
