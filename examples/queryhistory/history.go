@@ -1,14 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/rowstore-go/rowstore"
 	"github.com/rowstore-go/rowstore/views"
 )
 
-// A database has a static row at its id, with its names and its counter, and
-// a row for each entry at <id>/history.
+// A database has static rows at its id, for its names and its counter, and a row
+// for each entry at <id>/history.
 var (
 	names   = rowstore.NewComponent[string]("names")
 	counter = rowstore.NewComponent[uint64]("counter")
@@ -30,15 +31,52 @@ type warehouse struct {
 }
 
 func newWarehouse() warehouse {
-	w := warehouse{must(rowstore.New()), views.NewIndex(names.Values)}
+	w := warehouse{byName: views.NewIndex(names.Values)}
+	w.store = must(rowstore.New(rowstore.WithRule(w.keepNamesUnique)))
 	must(w.store.RegisterView(w.byName))
 	return w
 }
 
-// create adds a database that answers to a name and any number of aliases.
-func (w warehouse) create(id rowstore.EntityPath, known ...string) database {
-	must(w.store.Insert(rowstore.NewRow(id, nil, names.Cell(known...), counter.Cell(0))))
-	return database{w.store, id}
+var errNameTaken = errors.New("the name is taken")
+
+// keepNamesUnique is a rule, so it binds every writer. The index shows the store
+// as it was before the write.
+func (w warehouse) keepNamesUnique(_ rowstore.Reader, diffs []rowstore.StoreDiff) ([]rowstore.StoreDiff, error) {
+	gained := map[string]int{}
+	for _, d := range diffs {
+		for _, name := range names.Values(d.Row) {
+			gained[name] += d.Delta()
+		}
+	}
+	for name, rows := range gained {
+		if w.byName.Count(name)+rows > 1 {
+			return nil, fmt.Errorf("%q: %w", name, errNameTaken)
+		}
+	}
+	return nil, nil
+}
+
+// create adds a database, under the next id, that answers to a name and any
+// number of aliases.
+func (w warehouse) create(known ...string) (database, error) {
+	d := database{store: w.store}
+	_, err := w.store.Update(func(r rowstore.Reader) ([]rowstore.StoreDiff, error) {
+		n, diffs := takeNumber(r, "warehouse")
+		d.id = rowstore.EntityPath(fmt.Sprint("db", n))
+		return append(diffs, rowstore.Add(rowstore.NewRow(d.id, nil, names.Cell(known...)))), nil
+	})
+	return d, err
+}
+
+// takeNumber returns an entity's next number, and the diffs that move its counter.
+// They go in the same commit as the row that uses the number, and no deletion
+// moves a counter back, so under Update no number is given twice.
+func takeNumber(r rowstore.Reader, owner rowstore.EntityPath) (n uint64, diffs []rowstore.StoreDiff) {
+	if old, ok := r.LatestAt(owner, counter.Name(), rowstore.Stamp{}); ok { // static, so it needs no time
+		n, _ = counter.Get(old)
+		diffs = append(diffs, rowstore.Remove(old))
+	}
+	return n + 1, append(diffs, rowstore.Add(rowstore.NewRow(owner, nil, counter.Cell(n+1))))
 }
 
 // resolve returns the id of the database with a name or alias, in O(log n).
@@ -55,28 +93,26 @@ type database struct {
 	id    rowstore.EntityPath
 }
 
-// record adds a running query under the next number. The counter moves in the
-// same commit and no deletion moves it back, so no number is given twice. Of
-// two calls that race, one gets ErrRowNotFound and may try again.
-func (d database) record(text string) (uint64, error) {
-	old, _ := d.store.LatestAt(d.id, counter.Name(), created.At(0)) // static, so any time finds it
-	n, _ := counter.Get(old)
-	n++
-	entry := rowstore.NewRow(d.id.Child("history"), rowstore.TimePoint{created.At(place(n))},
-		number.Cell(n), sql.Cell(text), status.Cell("running"))
-	if _, err := d.store.Apply(rowstore.Remove(old), rowstore.Add(old.With(counter.Cell(n))), rowstore.Add(entry)); err != nil {
-		return 0, err
-	}
-	return n, nil
+// record adds a running query under the next number.
+func (d database) record(text string) (n uint64, err error) {
+	_, err = d.store.Update(func(r rowstore.Reader) (diffs []rowstore.StoreDiff, _ error) {
+		n, diffs = takeNumber(r, d.id)
+		entry := rowstore.NewRow(d.id.Child("history"), rowstore.TimePoint{created.At(place(n))},
+			number.Cell(n), sql.Cell(text), status.Cell("running"))
+		return append(diffs, rowstore.Add(entry)), nil
+	})
+	return n, err
 }
 
 // setStatus swaps an entry for a copy. The copy has a new row id but the same
 // time, so it keeps its place in the list.
 func (d database) setStatus(n uint64, to string) ([]rowstore.StoreEvent, error) {
-	for old := range d.store.Rows(d.between(n, n)) {
-		return d.store.Apply(rowstore.Remove(old), rowstore.Add(old.With(status.Cell(to))))
-	}
-	return nil, fmt.Errorf("entry %d of %s: %w", n, d.id, rowstore.ErrRowNotFound)
+	return d.store.Update(func(r rowstore.Reader) ([]rowstore.StoreDiff, error) {
+		for old := range r.Rows(d.between(n, n)) {
+			return []rowstore.StoreDiff{rowstore.Remove(old), rowstore.Add(old.With(status.Cell(to)))}, nil
+		}
+		return nil, fmt.Errorf("entry %d of %s: %w", n, d.id, rowstore.ErrRowNotFound)
+	})
 }
 
 // remove deletes the entries from first to last as one commit.

@@ -5,16 +5,19 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
+	"sync"
+	"sync/atomic"
 
 	"github.com/rowstore-go/rowstore"
 )
 
 func main() {
 	w := newWarehouse()
-	sales := w.create("db1", "sales", "shop", "revenue")
-	logs := w.create("db2", "logs")
+	sales := must(w.create("sales", "shop", "revenue"))
+	logs := must(w.create("logs"))
 	for day := 1; day <= 12; day++ {
 		must(sales.record(fmt.Sprintf("SELECT * FROM orders WHERE day = %d", day)))
 	}
@@ -60,6 +63,27 @@ func main() {
 	fmt.Println("\nA deleted number is never given again")
 	must(sales.remove(12, 12))
 	fmt.Println("  deleted 12, the newest; the next entry is", must(sales.record("SELECT 1")))
+
+	fmt.Println("\nEight writers at once, each after the same name and a number")
+	fmt.Println("  databases named staging:", race(w, logs, 8))
+	printPages("logs", logs, oldestFirst, 12)
+}
+
+// race has writers each try to create the same database, and record a query in d.
+// It returns how many created it.
+func race(w warehouse, d database, writers int) int64 {
+	var created atomic.Int64
+	var wg sync.WaitGroup
+	for range writers {
+		wg.Go(func() {
+			must(d.record("SELECT 1"))
+			if _, err := w.create("staging"); !errors.Is(err, errNameTaken) {
+				created.Add(must(int64(1), err))
+			}
+		})
+	}
+	wg.Wait()
+	return created.Load()
 }
 
 // printListings prints the whole list both ways by cursor, and the second page

@@ -50,6 +50,10 @@ func Example() {
 	//
 	// A deleted number is never given again
 	//   deleted 12, the newest; the next entry is 13
+	//
+	// Eight writers at once, each after the same name and a number
+	//   databases named staging: 1
+	//   logs                         [1 2 3 4 5 6 7 8 9]
 }
 
 func TestNumbersKeepTheirOrderPastMaxInt64(t *testing.T) {
@@ -63,10 +67,25 @@ func TestNumbersKeepTheirOrderPastMaxInt64(t *testing.T) {
 }
 
 func TestAnEmptiedHistoryKeepsCountingAndRevivesNothing(t *testing.T) {
-	d := newWarehouse().create("db", "sales")
+	d := must(newWarehouse().create("sales"))
 	n := must(d.record("a"))
 	must(d.remove(0, math.MaxUint64))
 	_, err := d.setStatus(n, "done")
 	require.ErrorIs(t, err, rowstore.ErrRowNotFound)
 	require.Equal(t, n+1, must(d.record("b")))
+}
+
+func TestWritersThatRaceShareNoNumberAndNoName(t *testing.T) {
+	const writers = 200
+	w := newWarehouse()
+	d := must(w.create("logs"))
+
+	require.EqualValues(t, 1, race(w, d, writers))
+
+	for i, n := range numbers(must(d.list(oldestFirst, rowstore.PageOptions{Limit: writers}))) {
+		require.EqualValues(t, i+1, n)
+	}
+	require.EqualValues(t, "db3", must(w.create("sales")).id, "a refused write takes no id")
+	_, err := w.create("shop", "sales")
+	require.ErrorIs(t, err, errNameTaken)
 }
