@@ -9,6 +9,9 @@
 //	defer ins.Close()
 //	mux.Handle("/debug/store/", requireAdmin(http.StripPrefix("/debug/store", ins)))
 //
+// The page reads JSON from the routes under api/, and so may other programs:
+// later releases keep them. The repository's docs/inspect.md describes each.
+//
 // # Traps
 //
 //   - An [Inspector] has no authentication: whoever reaches it can read every
@@ -16,5 +19,4 @@
 //   - It keeps two views, which every write pays to update, and whose memory is
 //     outside the store's cap.
 //   - [http.Server.Shutdown] waits for live tails, so call [Inspector.Close] first.
-//   - The routes under api/ are the page's own, and not a stable API.
 package inspect
