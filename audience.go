@@ -18,13 +18,12 @@ type subscribers struct {
 }
 
 type roster struct {
-	unfiltered []*Registration             // in order
-	filtered   query.Router[*Registration] // each under the first of its filters
+	unfiltered  []*Registration             // in order
+	filtered    query.Router[*Registration] // each under the first of its filters
+	hasFiltered bool
 }
 
-var nobody roster
-
-func (s *subscribers) roster() *roster { return cmp.Or(s.current.Load(), &nobody) }
+func (s *subscribers) roster() *roster { return s.current.Load() }
 
 func (s *subscribers) add(reg *Registration) {
 	s.mu.Lock()
@@ -35,7 +34,7 @@ func (s *subscribers) add(reg *Registration) {
 	if reg.filters == nil {
 		r.unfiltered = append(slices.Clip(r.unfiltered), reg)
 	} else {
-		r.filtered = r.filtered.With(reg.filters[0], reg)
+		r.filtered, r.hasFiltered = r.filtered.With(reg.filters[0], reg), true
 	}
 	s.current.Store(&r)
 }
@@ -48,6 +47,7 @@ func (s *subscribers) remove(reg *Registration) {
 		r.unfiltered = slices.DeleteFunc(slices.Clone(r.unfiltered), func(o *Registration) bool { return o == reg })
 	} else {
 		r.filtered = r.filtered.Without(reg.filters[0], reg)
+		r.hasFiltered = !r.filtered.IsEmpty()
 	}
 	s.current.Store(&r)
 }
@@ -59,9 +59,13 @@ type pick struct{ from, to int }
 // cost nothing.
 func (d *delivery) start(events []StoreEvent, r *roster) {
 	d.events, d.audience = events, r.unfiltered
-	if r.filtered.IsEmpty() {
-		return
+	if r.hasFiltered {
+		d.gather(r)
 	}
+}
+
+func (d *delivery) gather(r *roster) {
+	events := d.events
 	for i := range events {
 		d.matched = r.filtered.Match(d.matched, events[i].Row.rec)
 		for _, reg := range d.matched {
@@ -91,13 +95,10 @@ func (d *delivery) pick(reg *Registration, event int) {
 	}
 }
 
-// eventsFor returns the part of the commit that a member of the audience wants,
-// and forgets its picks.
-func (d *delivery) eventsFor(reg *Registration) (events []StoreEvent) {
-	switch len(reg.picks) {
-	case 0:
-		return d.events
-	case 1:
+// takePicks returns the part of the commit that a filtered member of the audience
+// wants, and forgets its picks.
+func (d *delivery) takePicks(reg *Registration) (events []StoreEvent) {
+	if len(reg.picks) == 1 {
 		events = d.events[reg.picks[0].from:reg.picks[0].to]
 		reg.picks = reg.picks[:0]
 		return events

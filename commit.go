@@ -59,22 +59,25 @@ func (s *Store) lockToWrite() error {
 // unlock is steps 7 and 8.
 func (s *Store) unlock() {
 	s.one[0].Row = Row{}
-	errs := s.delivery.finish()
 	s.writer.Idle() // a panic may have cut a callback short
-	s.writer.Release()
-	if errs != nil {
-		s.report(errs)
+	if d := &s.delivery; !d.settling && d.errs == nil {
+		s.writer.Release()
+		return
 	}
+	errs := s.delivery.finish()
+	s.writer.Release()
+	s.report(errs)
 }
 
 // write takes a write from its own diffs to the end of step 6. The draft becomes
 // the events that it returns.
-func (s *Store) write(draft []StoreEvent) ([]StoreEvent, error) {
-	draft, err := s.consultRules(draft)
-	if err != nil {
-		return nil, err
+func (s *Store) write(draft []StoreEvent) (events []StoreEvent, err error) {
+	if s.rules != nil {
+		if draft, err = s.runRules(draft); err != nil {
+			return nil, err
+		}
 	}
-	events, err := s.commitDraft(draft)
+	events, err = s.commitDraft(draft)
 	s.announce(events)
 	return events, err
 }
@@ -83,20 +86,15 @@ func (s *Store) write(draft []StoreEvent) ([]StoreEvent, error) {
 // they have been undone.
 type stager func(*txn) error
 
-// consultRules completes step 2.
-func (s *Store) consultRules(draft []StoreEvent) ([]StoreEvent, error) {
-	if s.rules == nil || len(draft) == 0 {
-		return draft, nil
-	}
-	return s.runRules(draft)
-}
-
 // commitDraft is commit for changes that are known beforehand.
 func (s *Store) commitDraft(draft []StoreEvent) ([]StoreEvent, error) {
-	if s.journal != nil && s.txn.cannotRefuse(draft) {
+	switch {
+	case s.journal == nil:
+		return s.finishCommit(s.startCommit(nil).apply(draft))
+	case s.txn.cannotRefuse(draft):
 		return s.journalAndCommit(draft)
 	}
-	return s.commit(draft[:0], func(tx *txn) error { return tx.apply(draft) })
+	return s.rehearseAndCommit(nil, func(tx *txn) error { return tx.apply(draft) })
 }
 
 // commit is steps 3 and 4. It appends the events to room, and returns nil if
@@ -105,13 +103,19 @@ func (s *Store) commit(room []StoreEvent, stage stager) ([]StoreEvent, error) {
 	if s.journal != nil {
 		return s.rehearseAndCommit(room, stage)
 	}
-	return s.commitInMemory(room, stage)
+	return s.finishCommit(stage(s.startCommit(room)))
 }
 
-func (s *Store) commitInMemory(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+// startCommit keeps readers out, until finishCommit.
+func (s *Store) startCommit(room []StoreEvent) *txn {
 	s.mu.Lock()
 	s.txn.begin(room, noLimit)
-	events, err := s.txn.end(stage(&s.txn))
+	return &s.txn
+}
+
+// finishCommit publishes what has been staged or, if that failed, undoes it.
+func (s *Store) finishCommit(staging error) ([]StoreEvent, error) {
+	events, err := s.txn.end(staging)
 	if events != nil {
 		s.publish(events)
 	}
@@ -119,10 +123,10 @@ func (s *Store) commitInMemory(room []StoreEvent, stage stager) ([]StoreEvent, e
 	return events, err
 }
 
-// publish is step 4.
+// publish is step 4, for the events that were last staged.
 func (s *Store) publish(events []StoreEvent) {
 	st := &s.state
-	st.generation = st.generation.after(events)
+	st.generation = st.generation.after(s.txn.added, len(events)-s.txn.added)
 	for i := range events {
 		st.lastEvent++
 		e := &events[i]

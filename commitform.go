@@ -13,17 +13,18 @@ type Commit struct{ c wire.Commit }
 
 // nextCommit returns the commit that events would make.
 func (s *Store) nextCommit(events []StoreEvent) Commit {
-	after := s.state
-	after.generation = after.generation.after(events)
-	after.lastEvent += EventID(len(events))
-	changes := make([]wire.Change, len(events))
+	changes, added := make([]wire.Change, len(events)), 0
 	for i := range events {
 		r := events[i].Row.rec
 		changes[i].ID = r.ID
 		if events[i].Kind == Addition {
 			changes[i].Row = r
+			added++
 		}
 	}
+	after := s.state
+	after.generation = after.generation.after(added, len(events)-added)
+	after.lastEvent += EventID(len(events))
 	return Commit{wire.Commit{Counters: after.counters(), Changes: changes}}
 }
 

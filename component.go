@@ -74,7 +74,9 @@ func (c Component[T]) Cell(values ...T) (cell Cell) {
 	if c.typed.Component == nil {
 		return Cell{cell: record.BrokenCell("", nil, errZeroComponent)}
 	}
-	c.typed.Fill(&cell.cell, values)
+	if len(values) != 1 || !c.typed.FillSmall(&cell.cell, &values[0]) {
+		c.typed.Fill(&cell.cell, values)
+	}
 	return cell
 }
 

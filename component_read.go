@@ -3,6 +3,8 @@ package rowstore
 import (
 	"iter"
 
+	"github.com/rowstore-go/rowstore/internal/codec"
+	"github.com/rowstore-go/rowstore/internal/index"
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
@@ -52,26 +54,42 @@ func (c Component[T]) AllAt(r Reader, root EntityPath, at Stamp) iter.Seq2[Entit
 
 // Range yields the time and first value of each of one entity's rows during a
 // range, by (time, id), from the store as it was when the loop began. Static
-// rows and cleared cells are skipped. It costs O(log n) plus O(1) a row.
+// rows and cleared cells are skipped. It costs O(log n) plus O(1) a row. It is
+// several times faster for a row's first number by name, while its times are in order.
 func (c Component[T]) Range(r Reader, entity EntityPath, during TimeRange) iter.Seq2[int64, T] {
 	return func(yield func(int64, T) bool) {
-		q := Query{Entity: entity, Component: c.Name(), During: during}.request()
-		if q.Entity == "" || q.Component == "" || !q.ByTime() {
+		q := Query{Entity: entity, Component: c.Name(), During: during}.filter()
+		if q.Component == "" || !q.ByTime() {
 			return
 		}
-		var (
-			sh       *record.Shape // rows mostly share one, so look into it only when it changes
-			slot     *record.Slot
-			timeline int
-		)
-		for batch := range r.borrow(q).Batches {
-			for _, rec := range batch {
-				if next := rec.Shape(); next != sh {
-					sh, slot, timeline = next, next.Slot(q.Component), next.Timeline(q.Timeline)
-				}
-				if v, ok := c.typed.First(rec, sh, slot); ok && !yield(rec.Times(sh)[timeline], v) {
+		values := r.values(q)
+		if values.Number != c.typed.Component || c.typed.Codec.View(new(T)) == nil {
+			c.rangeRecords(&values, yield)
+			return
+		}
+		for b := values.Next(); len(b.Items) > 0; b = values.Next() {
+			for at := 0; at < len(b.Words); at += b.Stride {
+				if !yield(b.Words[at+b.Key], codec.FromWord[T](&b.Words[at+b.Value])) {
 					return
 				}
+			}
+		}
+	}
+}
+
+func (c Component[T]) rangeRecords(values *index.Values, yield func(int64, T) bool) {
+	var (
+		sh   *record.Shape // rows mostly share one, so look into it only when it changes
+		slot *record.Slot
+	)
+	for b := values.Next(); len(b.Items) > 0; b = values.Next() {
+		index.Prefetch(b.Items)
+		for i, rec := range b.Items {
+			if next := rec.Shape(); next != sh {
+				sh, slot = next, next.Slot(c.typed.Component.Name)
+			}
+			if v, ok := c.typed.First(rec, sh, slot); ok && !yield(b.Words[i*b.Stride+b.Key], v) {
+				return
 			}
 		}
 	}

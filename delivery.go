@@ -48,9 +48,7 @@ func (d *delivery) finish() (errs []error) {
 		d.followUps = nil
 		d.stopSettling()
 	}
-	if d.errs != nil {
-		errs, d.errs = d.errs, nil
-	}
+	errs, d.errs = d.errs, nil
 	return errs
 }
 
@@ -105,6 +103,9 @@ func (s *Store) resume() {
 
 		// Everyone has heard this commit. Only now may triggers and retention make the
 		// next, so that no view sees the store ahead of its own events.
+		if !d.settling {
+			return
+		}
 		next := s.followUp()
 		if next == nil {
 			return
@@ -143,7 +144,10 @@ func (s *Store) followUp() (events []StoreEvent) {
 
 func (s *Store) call(reg *Registration) {
 	d := &s.delivery
-	events := d.eventsFor(reg)
+	events := d.events
+	if len(reg.picks) > 0 {
+		events = d.takePicks(reg)
+	}
 	if !reg.detached.Load() {
 		d.calling = reg
 		// Without spare capacity, an append to the lent slice harms no one.

@@ -15,16 +15,8 @@ type Generation struct {
 }
 
 // after returns the generation that follows a commit.
-func (g Generation) after(events []StoreEvent) Generation {
-	next := g
-	for i := range events {
-		if events[i].Kind == Addition {
-			next.Inserts++
-		} else {
-			next.Removals = g.Removals + 1
-		}
-	}
-	return next
+func (g Generation) after(added, removed int) Generation {
+	return Generation{g.Inserts + uint64(added), g.Removals + uint64(min(removed, 1))}
 }
 
 // A StoreEvent is a diff that has taken effect, numbered by its store.

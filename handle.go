@@ -6,13 +6,16 @@ import (
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
-// The public types are thin handles on those of internal/record. A Stamp and a
-// Cell have just the layout of theirs, so a row is built from the caller's own
-// slices, with no copy. These fail to compile if the sizes part.
+// The public types are thin handles on those of internal/record. A Stamp, a Cell
+// and a Row have just the layout of theirs, so slices of them cross with no copy.
+// These fail to compile if the sizes part.
 var (
-	_ [unsafe.Sizeof(record.Stamp{})]byte = [unsafe.Sizeof(Stamp{})]byte{}
-	_ [unsafe.Sizeof(record.Cell{})]byte  = [unsafe.Sizeof(Cell{})]byte{}
+	_ [unsafe.Sizeof(record.Stamp{})]byte   = [unsafe.Sizeof(Stamp{})]byte{}
+	_ [unsafe.Sizeof(record.Cell{})]byte    = [unsafe.Sizeof(Cell{})]byte{}
+	_ [unsafe.Sizeof(&record.Record{})]byte = [unsafe.Sizeof(Row{})]byte{}
 )
+
+func outerRows(rows []*record.Record) []Row { return *(*[]Row)(unsafe.Pointer(&rows)) }
 
 func innerStamps(at TimePoint) []record.Stamp { return *(*[]record.Stamp)(unsafe.Pointer(&at)) }
 

@@ -35,14 +35,11 @@ func (s *Store) journalAndCommit(draft []StoreEvent) ([]StoreEvent, error) {
 	if err := s.toJournal(draft); err != nil {
 		return nil, err
 	}
-	return s.commitInMemory(draft[:0], func(tx *txn) error {
-		for i := range draft {
-			if err := tx.change(draft[i].StoreDiff); err != nil {
-				panic("rowstore: a journaled commit does not apply: " + err.Error())
-			}
-		}
-		return nil
-	})
+	tx := s.startCommit(draft)
+	for i := range draft {
+		tx.force(&draft[i].StoreDiff)
+	}
+	return s.finishCommit(nil)
 }
 
 func (s *Store) rehearseAndCommit(room []StoreEvent, stage stager) ([]StoreEvent, error) {

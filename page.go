@@ -48,16 +48,11 @@ func pageOf(r Reader, q Query, opts PageOptions) (Page, error) {
 		request.After = &after
 	}
 
-	var page Page
 	rows, more := r.borrow(request).Page(opts.Offset, opts.Limit)
-	if len(rows) > 0 {
-		page.Rows = make([]Row, len(rows))
-		for i, rec := range rows {
-			page.Rows[i].rec = rec
-		}
-	}
+	page := Page{Rows: outerRows(rows)}
 	if more {
-		page.Next = Cursor(wire.EncodeCursor(request.Timeline, q.Descending, rows[len(rows)-1].Place(request.Timeline)))
+		last := rows[len(rows)-1]
+		page.Next = Cursor(wire.EncodeCursor(request.Timeline, q.Descending, last.Place(request.Timeline)))
 	}
 	return page, nil
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/rowstore-go/rowstore/internal/index"
+	"github.com/rowstore-go/rowstore/internal/query"
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
@@ -27,6 +28,8 @@ type Reader interface {
 	snapshot() *Snapshot
 	// borrow returns rows that later writes leave alone.
 	borrow(q index.Request) index.Selection
+	// values is borrow for the values of one entity's component on a timeline.
+	values(q query.Query) index.Values
 	// types returns, read-only, each type that rows hold under a name.
 	types(name string) []*record.Component
 }
@@ -139,6 +142,12 @@ func (s *Store) borrow(q index.Request) index.Selection {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.state.rows.Borrow(&q)
+}
+
+func (s *Store) values(q query.Query) index.Values {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.state.rows.Values(&q)
 }
 
 func (s *Store) types(name string) []*record.Component {

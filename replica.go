@@ -64,7 +64,8 @@ func (r *Replica) Apply(c Commit) error {
 	if err := r.check(&c); err != nil {
 		return err
 	}
-	events, err := s.commitInMemory(make([]StoreEvent, 0, len(c.c.Changes)), func(tx *txn) error { return tx.follow(&c.c) })
+	room := make([]StoreEvent, 0, len(c.c.Changes))
+	events, err := s.finishCommit(s.startCommit(room).follow(&c.c))
 	if err != nil {
 		return errorf(ErrInvalidArgument, "the commit at event %d is from another history: %w", c.FirstEventID(), err)
 	}
@@ -89,15 +90,19 @@ func (r *Replica) check(c *Commit) error {
 // follow stages a leader's commit.
 func (tx *txn) follow(c *wire.Commit) error {
 	for _, change := range c.Changes {
-		if change.Row != nil {
-			if err := tx.add(change.Row); err != nil {
-				return err
-			}
-		} else if tx.remove(change.ID) == nil {
+		d := Add(Row{rec: change.Row})
+		if change.Row == nil {
+			d = Remove(Row{rec: tx.store.index.Get(change.ID)})
+		}
+		if d.Row.rec == nil {
 			return errorf(ErrRowNotFound, "row %v", RowID{change.ID})
 		}
+		if err := tx.change(&d); err != nil {
+			return err
+		}
+		tx.note(d.Kind, d.Row.rec)
 	}
-	if tx.store.state.generation.after(tx.events) != (Generation{c.Inserts, c.Removals}) {
+	if tx.store.state.generation.after(tx.added, len(tx.events)-tx.added) != (Generation{c.Inserts, c.Removals}) {
 		return errors.New("its generation differs")
 	}
 	return nil

@@ -58,6 +58,9 @@ func (h *hearing) end() { *h = hearing{diffs: recycle(h.diffs)} }
 
 // runRules returns a draft with the diffs that the rules add to it.
 func (s *Store) runRules(draft []StoreEvent) ([]StoreEvent, error) {
+	if len(draft) == 0 || s.rules == nil {
+		return draft, nil
+	}
 	h := &s.hearing
 	defer h.end()
 	defer s.writer.Idle()

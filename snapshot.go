@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowstore-go/rowstore/internal/idset"
 	"github.com/rowstore-go/rowstore/internal/index"
+	"github.com/rowstore-go/rowstore/internal/query"
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
@@ -93,3 +94,5 @@ func (s *Snapshot) snapshot() *Snapshot { return s }
 func (s *Snapshot) borrow(q index.Request) index.Selection { return s.rows.Select(&q) }
 
 func (s *Snapshot) types(name string) []*record.Component { return s.rows.Types(name) }
+
+func (s *Snapshot) values(q query.Query) index.Values { return s.rows.Values(&q) }

@@ -58,6 +58,7 @@ func newStore(id StoreID, c config) *Store {
 	s := &Store{writer: writelock.New(), index: index.New(), rules: c.rules, onError: c.onError}
 	s.state = state{id: id, rows: &s.index.View}
 	s.txn.store = s
+	s.subscribers.current.Store(new(roster))
 	s.removed.Local = func(id idset.ID) bool { return record.ID(id).IsLocal() }
 	return s
 }

@@ -74,7 +74,7 @@ func (s *Store) applyAnswer() []StoreEvent {
 		return nil
 	}
 	d.ruledTrigger = &a.trigger
-	events, err := s.consultRules(appendDraft(d.followUps, a.diffs))
+	events, err := s.runRules(appendDraft(d.followUps, a.diffs))
 	d.ruledTrigger = nil
 	if err == nil {
 		events, err = s.commitDraft(events)

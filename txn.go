@@ -19,6 +19,7 @@ type txn struct {
 	highest record.ID // no id that was ever staged is above it
 
 	events []StoreEvent // so far only their diffs
+	added  int          // how many of them are additions
 	limit  int          // the most that may be staged
 
 	gone   map[record.ID]bool // the removals among the first listed events
@@ -30,7 +31,7 @@ const noLimit = math.MaxInt
 // errOverLimit stops the staging of a commit that has reached the txn's limit.
 var errOverLimit = errors.New("the commit is too large to stage here")
 
-func (tx *txn) begin(room []StoreEvent, limit int) { tx.events, tx.limit = room, limit }
+func (tx *txn) begin(room []StoreEvent, limit int) { tx.events, tx.added, tx.limit = room, 0, limit }
 
 // end returns the staged events, or nil if there are none. If staging has failed,
 // it undoes them.
@@ -47,15 +48,16 @@ func (tx *txn) end(err error) ([]StoreEvent, error) {
 	return events, nil
 }
 
-// apply stages a draft, whose array the txn's events may share.
+// apply stages a draft, which becomes the txn's events.
 func (tx *txn) apply(draft []StoreEvent) error {
 	for i := range draft {
-		d := draft[i].StoreDiff
-		if len(tx.events) == tx.limit {
+		tx.events = draft[:i]
+		if i == tx.limit {
 			return errOverLimit
 		}
-		if err := d.check(i); err != nil {
-			return err
+		d := &draft[i].StoreDiff
+		if !d.isWellFormed() {
+			return d.check(i)
 		}
 		// An id above all so far needs no look-up.
 		if r := d.Row.rec; d.Kind == Addition && !tx.highest.Less(r.ID) {
@@ -67,32 +69,36 @@ func (tx *txn) apply(draft []StoreEvent) error {
 			return err
 		}
 	}
+	tx.events = draft
 	return nil
 }
 
-// change stages a well-formed diff, whose id is not judged by the store's past.
-func (tx *txn) change(d StoreDiff) error {
+// change makes a well-formed diff take effect, without judging its id by the
+// store's past. It gives a removal the row that it removed.
+func (tx *txn) change(d *StoreDiff) error {
 	r := d.Row.rec
-	if d.Kind == Addition {
-		return tx.add(r)
+	if d.Kind == Deletion {
+		removed, _ := tx.remove(r.ID)
+		if removed == nil {
+			return notFound(r)
+		}
+		d.Row.rec = removed
+		return nil
 	}
-	if tx.remove(r.ID) == nil {
-		return notFound(r)
+	e, err := tx.store.index.Add(r)
+	if err != nil {
+		return explainRefusal(r, err)
 	}
+	for _, rt := range tx.store.retentions {
+		rt.sweep.Added(e, r)
+	}
+	tx.raise(r.ID)
+	tx.added++
 	return nil
 }
 
 func notFound(r *record.Record) error {
 	return refuse(r, ErrRowNotFound, errors.New("no live row has this id"))
-}
-
-func (tx *txn) add(r *record.Record) error {
-	if err := tx.addToIndex(r); err != nil {
-		return explainRefusal(r, err)
-	}
-	tx.raise(r.ID)
-	tx.note(Addition, r)
-	return nil
 }
 
 func (tx *txn) raise(id record.ID) {
@@ -101,13 +107,15 @@ func (tx *txn) raise(id record.ID) {
 	}
 }
 
-// remove returns what is left of the row's entity, or nil if there is no such row.
-func (tx *txn) remove(id record.ID) *index.Entity {
-	r, e := tx.removeFromIndex(id)
+// remove returns the row and what is left of its entity, or nils if there is no such row.
+func (tx *txn) remove(id record.ID) (*record.Record, *index.Entity) {
+	r, e := tx.store.index.Remove(id)
 	if r != nil {
-		tx.note(Deletion, r)
+		for _, rt := range tx.store.retentions {
+			rt.sweep.Removed(e, r)
+		}
 	}
-	return e
+	return r, e
 }
 
 // collect stages what a sweep removes, in order of id.
@@ -118,7 +126,9 @@ func (tx *txn) collect(w *sweep.Sweep) (result sweep.Result, err error) {
 			err = errOverLimit
 			return nil
 		}
-		return tx.remove(r.ID)
+		_, e := tx.remove(r.ID)
+		tx.note(Deletion, r)
+		return e
 	})
 	if result.Unordered {
 		slices.SortFunc(tx.events, func(a, b StoreEvent) int { return a.Row.rec.ID.Compare(b.Row.rec.ID) })
@@ -141,34 +151,19 @@ func (tx *txn) note(kind DiffKind, r *record.Record) {
 // undo takes staged changes back out of the index.
 func (tx *txn) undo(events []StoreEvent) {
 	for _, e := range slices.Backward(events) {
+		inverse := Add(e.Row)
 		if e.Kind == Addition {
-			tx.removeFromIndex(e.Row.rec.ID)
-		} else if err := tx.addToIndex(e.Row.rec); err != nil {
-			panic("rowstore: a row no longer fits the state that it was in: " + err.Error())
+			inverse = Remove(e.Row)
 		}
+		tx.force(&inverse)
 	}
 }
 
-func (tx *txn) addToIndex(r *record.Record) error {
-	e, err := tx.store.index.Add(r)
-	if err != nil {
-		return err
+// force is change, in a state where that is known to work.
+func (tx *txn) force(d *StoreDiff) {
+	if err := tx.change(d); err != nil {
+		panic("rowstore: a diff no longer fits the state that it was made in: " + err.Error())
 	}
-	for _, rt := range tx.store.retentions {
-		rt.sweep.Added(e, r)
-	}
-	return nil
-}
-
-func (tx *txn) removeFromIndex(id record.ID) (*record.Record, *index.Entity) {
-	r, e := tx.store.index.Remove(id)
-	if r == nil {
-		return nil, nil
-	}
-	for _, rt := range tx.store.retentions {
-		rt.sweep.Removed(e, r)
-	}
-	return r, e
 }
 
 // cannotRefuse reports whether a draft is plainly good: it only adds rows, whose

@@ -44,3 +44,7 @@ func putSmall[T any](dst *[24]byte, v *T) int {
 
 // allocate returns n > 0 zero bytes, aligned for any pointer-free type.
 func allocate(n int) address { return unsafe.Pointer(&make([]uint64, (n+7)/8)[0]) }
+
+// FromWord returns the value at the start of a word's memory. T must be a bool or
+// a number of at most 8 bytes, for which [Codec.View] is not nil.
+func FromWord[T any](word *int64) T { return *(*T)(unsafe.Pointer(word)) }

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -82,6 +83,9 @@ func (a *audit) table(path string, t *table, rows []*record.Record) {
 			onIt := func(r *record.Record) bool { return tl.IsZero() || r.Shape().Timeline(tl) >= 0 }
 			what, s := fmt.Sprintf("%q on %q, %q", path, tl.Name(), name), t.series(tl, name)
 			a.order(what, s, keep(has, onIt))
+			if number := t.base.Shape.Number; number != nil && number.Name == name && s.order.tree == &t.rows {
+				a.numbers(what, t, number)
+			}
 			a.order(what+", valued", Series{order: s.order, has: s.valued}, keep(valued, onIt))
 		}
 	}
@@ -89,12 +93,23 @@ func (a *audit) table(path string, t *table, rows []*record.Record) {
 		return
 	}
 	for key, l := range t.more.lanes.All() {
-		a.that(l.rows.Len() > 0 || t.inMainTree(key), "%q: keeps an empty lane", path)
+		a.that(l.rows.Len() > 0, "%q: keeps an empty lane", path)
 		if key.bank > 0 {
 			entries -= l.rows.Len()
 		}
 	}
 	a.that(entries == 0, "%q: its banks are %d rows short", path, entries)
+}
+
+// numbers checks the column of values.
+func (a *audit) numbers(what string, t *table, number *record.Slot) {
+	bytesOf := func(word int64) string {
+		return string(binary.NativeEndian.AppendUint64(nil, uint64(word))[:number.Type.FixedSize()])
+	}
+	for rank := range t.rows.Len() {
+		got, want := t.rows.KeysAt(rank)[t.rows.Width()-1], t.rows.At(rank).Word(number.Component)
+		a.that(bytesOf(got) == bytesOf(want), "%s: row %d has the wrong value in its column", what, rank)
+	}
 }
 
 // order checks that a sound tree holds just the wanted rows, in order and under

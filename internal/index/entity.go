@@ -3,6 +3,7 @@ package index
 import (
 	"slices"
 
+	"github.com/rowstore-go/rowstore/internal/ranktree"
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
@@ -39,9 +40,6 @@ func (e *Entity) hasShape(sh *record.Shape) bool {
 	if e == nil {
 		return false
 	}
-	if e.more == nil && e.base.Shape == sh {
-		return true
-	}
 	t := e.tableOf(sh.IsStatic())
 	return t != nil && t.hasShape(sh)
 }
@@ -53,13 +51,11 @@ func (e *Entity) add(r *record.Record, l *record.Layout, newest bool) (bytes int
 		t = e.addTable(l.Shape)
 		bytes = secondTableBytes
 	}
-	before := t.bytes()
-	t.add(r, l.Shape, newest)
-	return bytes + t.bytes() - before
+	return bytes + t.add(r, l.Shape, newest)
 }
 
 func (e *Entity) addTable(sh *record.Shape) *table {
-	fresh := newTable(&record.Layout{Entity: e.base.Entity, Shape: sh})
+	fresh := newTable(new(e.base.WithShape(sh)))
 	if sh.IsStatic() {
 		e.static = &fresh
 		return e.static
@@ -101,6 +97,19 @@ func (e *Entity) LastTime(tl record.Timeline) int64 { return e.Series(tl, "").or
 func (e *Entity) LatestAt(name string, at record.Stamp) (r *record.Record) {
 	if name == "" {
 		return nil
+	}
+	if e.more == nil && e.static == nil {
+		sh := e.base.Shape
+		if column := sh.Timeline(at.Timeline); column >= 0 {
+			// Every row is like the first, so the one that is found need not be looked at.
+			if s := sh.Slot(name); s == nil || s.IsCleared() {
+				return nil
+			}
+			return e.rows.Floor(column, at.Time, ranktree.Filter{})
+		}
+	}
+	for i := range min(len(e.forks), 2) {
+		e.forks[i].rows.PrefetchSearch()
 	}
 	if static := e.tableOf(true); static != nil {
 		r = static.series(record.Timeline{}, name).Last()

@@ -21,7 +21,9 @@ const (
 	schemaNameBytes  = 8 * word
 
 	// A table's trees have about half a leaf of spare room, whatever their size.
-	slackRows = 56
+	slackRows   = 56
+	entrySlack  = 2 + word/2
+	columnSlack = 3
 
 	laneBytes     = 64 + 13*word
 	disorderBytes = 6 + word // more for a row in a lane that is filled at random
@@ -30,18 +32,27 @@ const (
 	rowsDisturbed = 16
 
 	mixBytes     = 100 + 32*word
-	variantBytes = 24 + 11*word
+	variantBytes = 32 + 11*word
 	flagBytes    = 8 + 6*word
 	markBytes    = 13 // in a leaf whose marks differ, with its share of the tally
 )
 
 // rowBytes is what a row costs wherever it is.
 func rowBytes(r *record.Record, sh *record.Shape) int64 {
-	return r.Footprint(sh) + int64(2*entryBytes+len(sh.Timelines)*columnBytes)
+	return r.Footprint(sh) + int64(2*entryBytes+len(sh.Timelines)*(columnBytes-8)+sh.Words()*8)
+}
+
+// regularRowBytes is what a row adds to a regular table that has so many others.
+func regularRowBytes(r *record.Record, sh *record.Shape, others int) int64 {
+	bytes := rowBytes(r, sh)
+	if others < slackRows {
+		bytes += int64(entrySlack + len(sh.Timelines)*columnSlack)
+	}
+	return bytes
 }
 
 // entityBytes covers an Entity, its layout and its places in the maps.
-func entityBytes(path string) int64 { return int64(72 + 27*word + len(path)) }
+func entityBytes(path string) int64 { return int64(80 + 30*word + len(path)) }
 
 // SoleBytes returns the estimate of an index that has just one row.
 func SoleBytes(r *record.Record) int64 {
@@ -57,53 +68,35 @@ func SoleBytes(r *record.Record) int64 {
 	return bytes + int64(names)*schemaNameBytes
 }
 
-// A census is what the estimate needs to know of an irregular table.
-type census struct {
-	stamps     int   // in all the rows
-	timelines  int   // that have rows
-	disordered int   // lanes that have descents
-	disturbed  int   // rows in them that are near one
-	squares    int64 // the sum of the squares of the variants' rows
-}
-
-func regularCensus(rows int, sh *record.Shape) census {
-	return census{stamps: rows * len(sh.Timelines), timelines: len(sh.Timelines)}
-}
-
-// countRows changes a variant's number of rows.
-func (c *census) countRows(v *variant, delta int) {
-	c.squares += int64(delta) * int64(2*v.rows+delta)
-	v.rows += delta
-}
-
-// countLane takes a lane out of the census before a change, and puts it back after.
-func (c *census) countLane(key laneKey, l *lane, sign int) {
-	if key.bank == 0 {
-		c.timelines += sign * min(l.rows.Len(), 1)
-		c.disordered += sign * min(l.descents, 1)
-		c.disturbed += sign * disturbedBy(l.descents, max(l.rows.Len()-slackRows/3, 0)) // a lone leaf is no emptier for disorder
-	}
-}
-
 func disturbedBy(odd, rows int) int { return int(min(rowsDisturbed*int64(odd), int64(rows))) }
 
 // bytes estimates the table, apart from its rows' own [rowBytes].
 func (t *table) bytes() int64 {
 	if t.more != nil {
-		return t.irregularBytes()
+		return t.more.bytes
 	}
 	rows, timelines := min(t.rows.Len(), slackRows), len(t.base.Shape.Timelines)
 	return slackBytes(rows, rows*timelines, timelines)
 }
 
 func slackBytes(rows, stamps, timelines int) int64 {
-	return int64(min(rows, slackRows)*word/2 + min(stamps, slackRows*timelines)*3)
+	return int64(min(rows, slackRows)*entrySlack + min(stamps, slackRows*timelines)*columnSlack)
 }
 
 func (t *table) irregularBytes() int64 {
 	c, rows := &t.more.census, t.rows.Len()
-	bytes := slackBytes(rows, c.stamps, c.timelines) + int64(c.disordered)*laneBytes + int64(c.disturbed)*disorderBytes
-	bytes += int64(min(c.disturbed, rows)) * 8 // a column is kept until all have lanes
+	bytes := slackBytes(rows, c.stamps, c.timelines)
+
+	// A lone leaf is no emptier for disorder, and a row's first lane takes about what
+	// its columns did.
+	deep, disturbed := max(rows-slackRows/3, 0), 0
+	for _, descents := range c.descents {
+		if descents > 0 {
+			bytes += laneBytes
+			disturbed += disturbedBy(descents, deep)
+		}
+	}
+	bytes += int64(disturbed)*disorderBytes - int64(min(disturbed, deep))*(disorderBytes-6)
 	if t.more.variants == nil || t.more.variants.byShape.Len() == 1 {
 		return bytes
 	}
@@ -114,7 +107,8 @@ func (t *table) irregularBytes() int64 {
 	// This is about 2 for one odd row among many, and half the rows for two shapes in turn.
 	odd := rows - int(c.squares/int64(rows))
 	marked := int64(disturbedBy(odd, rows))
-	bytes += (marked + min(marked*int64(c.disordered), int64(c.disturbed))) * markBytes
+	inLanes := min(marked*int64(len(c.descents)), int64(disturbed))
+	bytes += marked*markBytes*4/3 + max(inLanes-2*int64(deep), 0)*markBytes
 	if beyond := flags - flagsPerBank; beyond > 0 {
 		bytes += beyond*laneBytes/flagsPerBank + marked*beyond/flags*(entryBytes+columnBytes)
 	}

@@ -16,6 +16,7 @@ type Index struct {
 	// Each Freeze starts a new epoch. An Entity from an earlier one is shared
 	// with a frozen view, and is copied before it is changed.
 	epoch       uint64
+	recent      recentEntities
 	shapes      record.Ledger // counts the tables that have each
 	inTheWay    shrinkmap.Map[clashKey, record.ID]
 	lastRemoval int // its rank by id
@@ -26,7 +27,7 @@ const entityDegree = 8
 
 // New returns an empty index.
 func New() *Index {
-	return &Index{View: View{
+	return &Index{recent: make(recentEntities, 1), View: View{
 		entities: btree.NewG(entityDegree, func(a, b namedEntity) bool { return a.path < b.path }),
 		byPath:   new(shrinkmap.Map[string, *Entity]),
 	}}
@@ -44,12 +45,36 @@ var ErrLive = errors.New("a live row has this id")
 // Add inserts a well-formed row, and returns its entity. If it fails, with
 // [ErrLive] or a [*Clash], it has changed nothing.
 func (ix *Index) Add(r *record.Record) (*Entity, error) {
+	l := r.Layout()
+	e := ix.entityOf(l)
+	if !ix.isPlain(e, l) || !ix.rows.Last().ID.Less(r.ID) {
+		return ix.addAnywhere(e, r)
+	}
+	// Most rows are the newest, and like their entity's others.
+	sh, t := l.Shape, &e.table
+	if words := r.Words(sh); t.more == nil && isOrdered(t.rows.LastKeys(), words[:len(sh.Timelines)]) {
+		r.Share(t.base)
+		ix.bytes += regularRowBytes(r, sh, t.rows.Len())
+		t.rows.Append(r, words, 0)
+	} else {
+		ix.bytes += t.add(r, sh, true) + rowBytes(r, sh)
+	}
+	ix.rows.Append(r, nil, 0)
+	return e, nil
+}
+
+// isPlain reports whether an entity, which may be nil, can be changed in place, and
+// its first table has rows of a layout and no other.
+func (ix *Index) isPlain(e *Entity, l *record.Layout) bool {
+	return e != nil && e.epoch == ix.epoch && (e.base == l || e.base.Shape == l.Shape) && !e.isMixed()
+}
+
+func (ix *Index) addAnywhere(e *Entity, r *record.Record) (*Entity, error) {
 	live, rank := ix.ByID().find(r.ID)
 	if live != nil {
 		return nil, ErrLive
 	}
 	l := r.Layout()
-	e := ix.byPath.Get(l.Entity)
 	if !e.hasShape(l.Shape) {
 		if err := ix.addShape(l.Shape); err != nil {
 			return nil, err
@@ -64,11 +89,7 @@ func (ix *Index) Add(r *record.Record) (*Entity, error) {
 	}
 	newest := rank == ix.rows.Len()
 	ix.bytes += e.add(r, l, newest) + rowBytes(r, l.Shape)
-	if newest {
-		ix.rows.Append(r, nil, 0)
-	} else {
-		ix.rows.Insert(rank, r, nil, 0)
-	}
+	ix.rows.Insert(rank, r, nil, 0)
 	return e, nil
 }
 
@@ -83,7 +104,13 @@ func (ix *Index) Remove(id record.ID) (*record.Record, *Entity) {
 	ix.lastRemoval = rank
 
 	l := r.Layout()
-	e := ix.byPath.Get(l.Entity)
+	e := ix.entityOf(l)
+	if ix.isPlain(e, l) && e.more == nil && e.rows.Len() > 1 && e.rows.First() == r {
+		// Most rows are the oldest of a regular entity.
+		e.rows.Remove(0)
+		ix.bytes -= regularRowBytes(r, l.Shape, e.rows.Len())
+		return r, e
+	}
 	if e.epoch != ix.epoch {
 		e = ix.copyEntity(e)
 	}
@@ -93,16 +120,16 @@ func (ix *Index) Remove(id record.ID) (*record.Record, *Entity) {
 		ix.removeShape(l.Shape)
 	}
 	if e.rows.Len() == 0 {
-		ix.dropEntity(l.Entity)
+		ix.dropEntity(l)
 	}
 	return r, e
 }
 
-// findToRemove looks first where the last removal was. A GC that is past some
-// protected rows removes at the same rank time after time.
+// findToRemove looks first where the last removal was: a GC removes at the same
+// rank time after time.
 func (ix *Index) findToRemove(id record.ID) (*record.Record, int) {
-	if rank := ix.lastRemoval; 0 < rank && rank < ix.rows.Len() {
-		if r := ix.rows.At(rank); r.ID == id {
+	if rank := ix.lastRemoval; rank < ix.rows.Len() {
+		if r := ix.ByID().At(rank); r.ID == id {
 			return r, rank
 		}
 	}
@@ -124,13 +151,15 @@ func (ix *Index) copyEntity(e *Entity) *Entity {
 
 func (ix *Index) setEntity(e *Entity) {
 	ix.byPath.Set(e.base.Entity, e)
+	ix.forgetRecent(e.base)
 	ix.entities.ReplaceOrInsert(namedEntity{e.base.Entity, e})
 }
 
-func (ix *Index) dropEntity(path string) {
-	ix.byPath.Delete(path)
-	ix.entities.Delete(namedEntity{path: path})
-	ix.bytes -= entityBytes(path)
+func (ix *Index) dropEntity(l *record.Layout) {
+	ix.byPath.Delete(l.Entity)
+	ix.forgetRecent(l)
+	ix.entities.Delete(namedEntity{path: l.Entity})
+	ix.bytes -= entityBytes(l.Entity)
 }
 
 type tree = ranktree.Tree[record.Record]

@@ -178,6 +178,7 @@ func TestOddRowsLeaveTheOthersInOneTree(t *testing.T) {
 		add(t, ix, rowtest.Row(n, "car", at, names...))
 	}
 	require.Zero(t, ix.Entity("car").more.lanes.Len())
+	require.Empty(t, ix.Entity("car").forks)
 }
 
 func TestASmallTableIsRegularAgainOnceItsOddRowsHaveGone(t *testing.T) {

@@ -1,6 +1,9 @@
 package index
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/rowstore-go/rowstore/internal/ranktree"
 	"github.com/rowstore-go/rowstore/internal/record"
 )
@@ -10,14 +13,79 @@ import (
 type lane struct {
 	rows  tree
 	epoch uint64 // see [irregular.epoch]
-	// descents counts, in bank 0, the rows whose id is below the one before. It
-	// says how far time order is from id order, whatever the table's past.
-	descents int
 }
 
 type laneKey struct {
 	timeline record.Timeline
 	bank     int
+}
+
+// A fork is the lane in bank 0 of one of the base shape's timelines. It stays even
+// when it is empty, since a column that has been out of order cannot serve again.
+// A table has few, and holds them close: times out of order are the commonest oddity.
+type fork struct {
+	timeline record.Timeline
+	rows     tree
+}
+
+// fork returns a timeline's fork, or nil.
+func (t *table) fork(tl record.Timeline) *fork {
+	for i := range t.forks {
+		if t.forks[i].timeline == tl {
+			return &t.forks[i]
+		}
+	}
+	return nil
+}
+
+// forkColumn gives a column a fork, in O(1), unless it has one.
+func (t *table) forkColumn(column int) {
+	if tl := t.base.Shape.Timelines[column]; t.fork(tl) == nil {
+		t.forks = slices.Concat(t.forks, []fork{{tl, t.rows.Fork(column)}})
+	}
+}
+
+// hasColumn reports whether the table's own tree, or else a fork, stands in for a lane.
+func (t *table) hasColumn(key laneKey) bool {
+	return key.bank == 0 && (key.timeline.IsZero() || t.base.Shape.Timeline(key.timeline) >= 0)
+}
+
+// order returns the rows of a lane, or of what stands in for it.
+func (t *table) order(key laneKey) Order {
+	tl := key.timeline
+	if t.hasColumn(key) {
+		if f := t.fork(tl); f != nil {
+			return orderOf(&f.rows, tl)
+		}
+		return Order{&t.rows, tl, t.base.Shape.Timeline(tl)}
+	}
+	if t.more != nil {
+		if l, ok := t.more.lanes.Get(key); ok {
+			return orderOf(&l.rows, tl)
+		}
+	}
+	return Order{}
+}
+
+// ownLane returns a lane that can be changed, which it makes if need be.
+func (t *table) ownLane(key laneKey) *lane {
+	l, ok := t.more.lanes.Get(key)
+	switch {
+	case !ok && key.timeline.IsZero():
+		l = t.setLane(key, tree{})
+	case !ok:
+		l = t.setLane(key, ranktree.New[record.Record](1))
+	case l.epoch != t.more.epoch:
+		l = t.setLane(key, l.rows)
+		l.rows.Detach()
+	}
+	return l
+}
+
+func (t *table) setLane(key laneKey, rows tree) *lane {
+	l := &lane{rows, t.more.epoch}
+	t.more.lanes = t.more.lanes.With(key, l)
+	return l
 }
 
 var noTimeline = []record.Timeline{{}}
@@ -30,125 +98,54 @@ func laneTimelines(sh *record.Shape) []record.Timeline {
 	return sh.Timelines
 }
 
-// ownLane returns a lane that can be changed, or nil if there is none.
-func (t *table) ownLane(key laneKey) *lane {
-	m := t.more
-	l, _ := m.lanes.Get(key)
-	if l != nil && l.epoch != m.epoch {
-		l = t.setLane(key, *l)
-		l.rows.Detach()
-	}
-	return l
-}
-
-func (t *table) setLane(key laneKey, l lane) *lane {
-	l.epoch = t.more.epoch
-	t.more.lanes = t.more.lanes.With(key, &l)
-	return &l
-}
-
-// forkColumn gives one of the base shape's timelines a lane, unless it has one.
-func (t *table) forkColumn(column int) {
-	key := laneKey{timeline: t.base.Shape.Timelines[column]}
-	if _, ok := t.more.lanes.Get(key); !ok {
-		t.forkLane(key)
-		t.more.forked++
-	}
-}
-
-// forkLane makes a lane of all the rows on a timeline, in O(1).
-func (t *table) forkLane(key laneKey) {
-	all := laneKey{timeline: key.timeline}
-	t.ownLane(all) // a fork changes the tree that it comes from
-	from := t.order(all)
-	t.setLane(key, lane{rows: from.tree.Fork(from.column)})
-}
-
-// inMainTree reports whether the table's own tree stands in for a missing lane.
-func (t *table) inMainTree(key laneKey) bool {
-	return key.bank == 0 && (key.timeline.IsZero() || t.base.Shape.Timeline(key.timeline) >= 0)
-}
-
-func (t *table) addToLanes(r *record.Record, sh *record.Shape, marks marks, newest bool) {
-	times := r.Times(sh)
-	for i, tl := range laneTimelines(sh) {
-		time := times[i:min(i+1, len(times))]
-		t.addToLane(laneKey{tl, 0}, r, time, marks.first, newest)
-		for _, other := range marks.others {
-			t.addToLane(laneKey{tl, other.bank}, r, time, other.mark, newest)
-		}
-	}
-}
-
-// addToLane inserts a row, whose keys are its time or, if it is static, nothing.
-func (t *table) addToLane(key laneKey, r *record.Record, keys []int64, mark uint64, newest bool) {
-	l := t.ownLane(key)
-	if l == nil {
-		if t.inMainTree(key) {
+// lanesOf yields the lanes, forks aside, that rows of a shape are in, with their
+// mark in each.
+func (t *table) lanesOf(sh *record.Shape, m marks) iter.Seq2[laneKey, uint64] {
+	return func(yield func(laneKey, uint64) bool) {
+		if sh == t.base.Shape && m.others == nil {
 			return
 		}
-		l = t.setLane(key, lane{rows: ranktree.New[record.Record](len(keys))})
-	}
-	var time int64
-	if len(keys) > 0 {
-		time = keys[0]
-	}
-	rank := orderOf(&l.rows, key.timeline).rankOfNew(r.ID, time, newest)
-
-	t.more.census.countLane(key, l, -1)
-	if key.bank == 0 && (!newest || rank < l.rows.Len()) {
-		l.descents += l.descentsAt(rank, r.ID)
-	}
-	l.rows.Insert(rank, r, keys, mark)
-	t.more.census.countLane(key, l, +1)
-}
-
-func (t *table) removeFromLanes(r *record.Record, sh *record.Shape, marks marks) {
-	for _, tl := range laneTimelines(sh) {
-		t.removeFromLane(laneKey{tl, 0}, r)
-		for _, other := range marks.others {
-			t.removeFromLane(laneKey{tl, other.bank}, r)
+		for _, tl := range laneTimelines(sh) {
+			if key := (laneKey{tl, 0}); !t.hasColumn(key) && !yield(key, m.first) {
+				return
+			}
+			for _, other := range m.others {
+				if !yield(laneKey{tl, other.bank}, other.mark) {
+					return
+				}
+			}
 		}
 	}
 }
 
-func (t *table) removeFromLane(key laneKey, r *record.Record) {
-	l := t.ownLane(key)
-	if l == nil {
-		return
+func (t *table) addToLanes(r *record.Record, sh *record.Shape, m marks, newest bool) {
+	for i := range t.forks {
+		f := &t.forks[i]
+		if time, onIt := r.Time(f.timeline); onIt {
+			orderOf(&f.rows, f.timeline).add(r, time, m.first, newest)
+			t.more.census.countTimeline(f.rows.Len() == 1, +1)
+		}
 	}
-	rank := orderOf(&l.rows, key.timeline).rank(r)
-
-	t.more.census.countLane(key, l, -1)
-	l.rows.Remove(rank)
-	if l.descents > 0 {
-		l.descents -= l.descentsAt(rank, r.ID)
-	}
-	t.more.census.countLane(key, l, +1)
-
-	// A column that has been out of order cannot take its lane's place again.
-	if l.rows.Len() == 0 && !t.inMainTree(key) {
-		t.more.lanes = t.more.lanes.Without(key)
+	for key, mark := range t.lanesOf(sh, m) {
+		l := t.ownLane(key)
+		orderOf(&l.rows, key.timeline).add(r, r.Place(key.timeline).Time, mark, newest)
+		t.more.census.countTimeline(l.rows.Len() == 1 && key.bank == 0, +1)
 	}
 }
 
-// descentsAt returns how many descents a row with an id would add at a rank.
-func (l *lane) descentsAt(rank int, id record.ID) (n int) {
-	before, after := record.ID{}, record.MaxID
-	if rank > 0 {
-		before = l.rows.At(rank - 1).ID
+func (t *table) removeFromLanes(r *record.Record, sh *record.Shape, m marks) {
+	for i := range t.forks {
+		if f := &t.forks[i]; sh.Timeline(f.timeline) >= 0 {
+			orderOf(&f.rows, f.timeline).remove(r)
+			t.more.census.countTimeline(f.rows.Len() == 0, -1)
+		}
 	}
-	if rank < l.rows.Len() {
-		after = l.rows.At(rank).ID
+	for key := range t.lanesOf(sh, m) {
+		l := t.ownLane(key)
+		orderOf(&l.rows, key.timeline).remove(r)
+		t.more.census.countTimeline(l.rows.Len() == 0 && key.bank == 0, -1)
+		if l.rows.Len() == 0 {
+			t.more.lanes = t.more.lanes.Without(key)
+		}
 	}
-	if id.Less(before) {
-		n++
-	}
-	if after.Less(id) {
-		n++
-	}
-	if after.Less(before) {
-		n--
-	}
-	return n
 }

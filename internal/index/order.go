@@ -90,17 +90,20 @@ func (o Order) rank(r *record.Record) int {
 	return o.before(r.Place(o.timeline))
 }
 
-// rankOfNew returns where a row with a time will go. The newest row is one whose
-// id is above all in the store, so it goes last among equal times.
-func (o Order) rankOfNew(id record.ID, time int64, newest bool) int {
-	switch {
-	case !newest:
-		return o.before(record.Place{Time: time, ID: id})
-	case o.timeline.IsZero():
-		return o.Len()
+// add inserts a row into a tree whose one column, if it has any, is the time. The
+// newest row is one whose id is above all in the store, so it goes last among
+// equal times.
+func (o Order) add(r *record.Record, time int64, mark uint64, newest bool) {
+	rank := o.Len()
+	if !newest {
+		rank = o.before(record.Place{Time: time, ID: r.ID})
+	} else if !o.timeline.IsZero() {
+		rank = o.throughTime(time)
 	}
-	return o.throughTime(time)
+	o.tree.Insert(rank, r, []int64{time}[:o.tree.Width()], mark)
 }
+
+func (o Order) remove(r *record.Record) { o.tree.Remove(o.rank(r)) }
 
 // find returns the row with an id and its rank, or nil and where it would be.
 // The order must be by id.

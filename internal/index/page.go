@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/rowstore-go/rowstore/internal/record"
@@ -19,12 +20,17 @@ func (sel Selection) Page(offset, limit int) (rows []*record.Record, more bool) 
 	n := min(left, limit)
 	from, to := sel.shareOfFirst(offset), sel.shareOfFirst(offset+n)
 	sel.spans[0].narrow(from, to, sel.descending)
+	rows = make([]*record.Record, 0, n)
 	if len(sel.spans) == 2 {
 		sel.spans[1].narrow(offset-from, offset+n-to, sel.descending)
+		return slices.AppendSeq(rows, sel.All), n < left
 	}
-	rows = make([]*record.Record, 0, n)
-	for r := range sel.All {
-		rows = append(rows, r)
+	for len(rows) < n {
+		rows = append(rows, sel.spans[0].Take(false)...)
+	}
+	Prefetch(rows)
+	if sel.descending {
+		slices.Reverse(rows)
 	}
 	return rows, n < left
 }

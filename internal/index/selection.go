@@ -148,24 +148,12 @@ func (sel Selection) Unordered(yield func(*record.Record) bool) {
 	}
 }
 
-// Batches yields one entity's rows by ascending time, a leaf at a time, so that a
-// caller's loop over them makes no call for each. A batch is read-only, and good
-// until the next.
-func (sel Selection) Batches(yield func([]*record.Record) bool) {
-	for _, sp := range sel.spans {
-		sp.batches(false)(yield)
-	}
-}
-
 // batches yields the span a leaf at a time, each in ascending order and unsieved.
 func (sp span) batches(descending bool) iter.Seq[[]*record.Record] {
 	return func(yield func([]*record.Record) bool) {
 		for rest := sp; ; {
 			batch := rest.Take(descending)
-			// Touching every row first lets the cache misses overlap.
-			for _, r := range batch {
-				r.Layout()
-			}
+			Prefetch(batch)
 			if len(batch) == 0 || !yield(batch) {
 				return
 			}

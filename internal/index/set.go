@@ -65,6 +65,6 @@ func (s *TimeSet) Add(r *record.Record) {
 // Remove is the inverse of Add.
 func (s *TimeSet) Remove(r *record.Record) {
 	if _, ok := r.Time(s.timeline); ok {
-		s.rows.Remove(s.rank(r))
+		s.remove(r)
 	}
 }

@@ -21,19 +21,22 @@ import (
 //   - A timeline that is out of order, or not on every row, gets a [lane].
 type table struct {
 	base *record.Layout // of its first row, which may have gone
-	rows tree           // by id, with a column for each of base's timelines until all have lanes
-	more *irregular     // nil while the table is regular
+	// The rows go by id. Until all of base's timelines have lanes, they have a column
+	// for each, and one for base's Number, so that a scan need touch no record.
+	rows  tree
+	forks []fork     // the lanes that have taken over from columns
+	more  *irregular // nil while the table is regular
 }
 
 type irregular struct {
-	lanes frozenmap.Map[laneKey, *lane]
-	flags frozenmap.Map[string, flag] // by component; empty until there is a second shape
-
-	// The rest is the writer's.
-	epoch    uint64    // of the lanes that this copy of the table may change
+	// These are the writer's, though a reader may ask whether there are variants.
 	variants *variants // nil until there is a second shape; shared by all copies
-	forked   int       // how many of base's timelines have lanes
 	census   census
+	bytes    int64  // see [table.bytes]
+	epoch    uint64 // of the lanes that this copy of the table may change
+
+	lanes frozenmap.Map[laneKey, *lane] // all but the forks
+	flags frozenmap.Map[string, flag]   // by component, once there are variants
 }
 
 // fewRows is the most for which a table is rebuilt when that would simplify it.
@@ -41,7 +44,7 @@ type irregular struct {
 const fewRows = 32
 
 func newTable(base *record.Layout) table {
-	return table{base: base, rows: ranktree.New[record.Record](len(base.Shape.Timelines))}
+	return table{base: base, rows: ranktree.New[record.Record](base.Shape.Words())}
 }
 
 // copy returns a table that can be changed without changing t, in O(1).
@@ -52,34 +55,40 @@ func (t *table) copy() table {
 		c.more = new(*t.more)
 		c.more.epoch++
 	}
+	c.forks = slices.Clone(t.forks)
+	for i := range c.forks {
+		c.forks[i].rows.Detach()
+	}
 	return c
 }
 
-func (t *table) isMixed() bool { return t.more != nil && t.more.flags.Len() > 0 }
+func (t *table) isMixed() bool { return t.more != nil && t.more.variants != nil }
 
-// add inserts a row. The newest row is one whose id is above all in the store.
-func (t *table) add(r *record.Record, sh *record.Shape, newest bool) {
-	rank, times := t.rows.Len(), r.Times(sh)
+// add inserts a row, and returns what that adds to [table.bytes]. The newest row is
+// one whose id is above all in the store.
+func (t *table) add(r *record.Record, sh *record.Shape, newest bool) int64 {
+	before, rank := t.bytes(), t.rows.Len()
 	if !newest {
 		rank = byID(&t.rows).rank(r)
 	}
-	if t.more != nil || sh != t.base.Shape || !t.isInOrder(rank, times) {
-		t.addIrregular(r, sh, rank, newest)
-		return
-	}
-	r.Share(t.base)
-	if newest {
-		t.rows.Append(r, times, 0)
+	if t.more == nil && sh == t.base.Shape && t.isInOrder(rank, r.Times(sh)) {
+		r.Share(t.base)
+		t.rows.Insert(rank, r, r.Words(sh), 0)
 	} else {
-		t.rows.Insert(rank, r, times, 0)
+		t.addIrregular(r, sh, rank, newest)
 	}
+	return t.bytes() - before
 }
 
-// isInOrder reports whether keys at a rank would leave every column in order.
-func (t *table) isInOrder(rank int, keys []int64) bool {
-	before, after := t.keysAround(rank, keys)
-	for i, key := range keys {
-		if key < before[i] || after[i] < key {
+// isInOrder reports whether times at a rank would leave every column in order.
+func (t *table) isInOrder(rank int, times []int64) bool {
+	before, after := t.keysAround(rank, times)
+	return isOrdered(before, times) && isOrdered(times, after[:len(times)])
+}
+
+func isOrdered(earlier, later []int64) bool {
+	for i, key := range later {
+		if key < earlier[i] {
 			return false
 		}
 	}
@@ -103,15 +112,30 @@ func (t *table) addIrregular(r *record.Record, sh *record.Shape, rank int, newes
 	if t.more == nil {
 		t.more = &irregular{census: regularCensus(t.rows.Len(), t.base.Shape)}
 	}
+	t.prefetch()
+	t.more.census.countRow(&t.rows, rank, r, +1)
 	layout, marks := t.countIn(sh)
 	r.Share(layout)
 
 	// Lanes fork from the rows as they are without this one.
 	var room [8]int64
 	keys := t.forkColumns(rank, r, sh, room[:0])
-	t.rows.Insert(rank, r, keys[:t.rows.Width()], marks.first)
+	mark := marks.first
+	if t.rows.Width() == 0 && !sh.IsStatic() {
+		mark = 0 // the tree serves no series any more
+	}
+	t.rows.Insert(rank, r, keys[:t.rows.Width()], mark)
 	t.addToLanes(r, sh, marks, newest)
-	t.more.census.stamps += len(sh.Timelines)
+	t.more.bytes = t.irregularBytes()
+}
+
+// prefetch touches the trees that an irregular table's reads and writes visit one
+// after another, so that their cache misses overlap.
+func (t *table) prefetch() {
+	t.rows.PrefetchEnd()
+	for i := range min(len(t.forks), 2) {
+		t.forks[i].rows.PrefetchSearch()
+	}
 }
 
 // forkColumns gives a lane to each column that a row at a rank would spoil. It
@@ -120,25 +144,28 @@ func (t *table) forkColumns(rank int, r *record.Record, sh *record.Shape, room [
 	if t.rows.Width() == 0 {
 		return nil
 	}
-	columns := t.base.Shape.Timelines
-	keys = r.Times(sh)
-	if !slices.Equal(columns, sh.Timelines) {
+	base := t.base.Shape
+	keys = r.Words(sh)
+	if sh != base {
 		keys = room
-		for i, tl := range columns {
+		for i, tl := range base.Timelines {
 			time, onIt := r.Time(tl)
 			keys = append(keys, time)
 			if !onIt {
 				t.forkColumn(i)
 			}
 		}
+		if base.Number != nil {
+			keys = append(keys, r.Word(base.Number.Component))
+		}
 	}
 	before, after := t.keysAround(rank, keys)
-	for i, key := range keys {
-		if key < before[i] || after[i] < key {
+	for i := range base.Timelines {
+		if keys[i] < before[i] || after[i] < keys[i] {
 			t.forkColumn(i)
 		}
 	}
-	if t.more.forked == len(columns) {
+	if len(t.forks) == len(base.Timelines) {
 		t.rows = t.rows.Fork(ranktree.NoColumn)
 	}
 	return keys
@@ -146,20 +173,23 @@ func (t *table) forkColumns(rank int, r *record.Record, sh *record.Shape, room [
 
 // remove deletes a row, and reports whether it was the last of its shape.
 func (t *table) remove(r *record.Record, sh *record.Shape) (lastOfShape bool) {
-	t.rows.Remove(byID(&t.rows).rank(r))
+	rank := byID(&t.rows).rank(r)
+	t.rows.Remove(rank)
 	if t.more == nil {
 		return t.rows.Len() == 0
 	}
 	marks, lastOfShape := t.countOut(sh)
 	t.removeFromLanes(r, sh, marks)
-	t.more.census.stamps -= len(sh.Timelines)
+	t.more.census.countRow(&t.rows, rank, r, -1)
 
 	switch n := t.rows.Len(); {
 	case n == 0:
-		t.more = nil
+		t.more, t.forks = nil, nil
 		return true
 	case n <= fewRows && t.hasOutlivedItsForm():
 		t.rebuild()
+	default:
+		t.more.bytes = t.irregularBytes()
 	}
 	return lastOfShape
 }
@@ -169,14 +199,14 @@ func (t *table) hasOutlivedItsForm() bool {
 	if vs := t.more.variants; vs != nil {
 		return vs.byShape.Len() == 1 || !t.hasShape(t.base.Shape)
 	}
-	return t.more.census.disordered == 0
+	return len(t.more.census.descents) == 0
 }
 
 // rebuild starts the table afresh, from its newest row, whose shape is the
 // likeliest to last.
 func (t *table) rebuild() {
 	newest := t.rows.Last()
-	fresh := newTable(&record.Layout{Entity: t.base.Entity, Shape: newest.Shape()})
+	fresh := newTable(new(t.base.WithShape(newest.Shape())))
 	fresh.add(newest, newest.Shape(), true)
 	for rank := range t.rows.Len() - 1 {
 		r := t.rows.At(rank)
@@ -207,19 +237,6 @@ func (t *table) series(tl record.Timeline, name string) (s Series) {
 	}
 	s.order = t.order(laneKey{tl, bank})
 	return s
-}
-
-// order returns a lane's rows or, if it has none, the table's own if they serve.
-func (t *table) order(key laneKey) Order {
-	if t.more != nil {
-		if l, ok := t.more.lanes.Get(key); ok {
-			return orderOf(&l.rows, key.timeline)
-		}
-	}
-	if column := t.base.Shape.Timeline(key.timeline); key.bank == 0 && (column >= 0 || key.timeline.IsZero()) {
-		return Order{&t.rows, key.timeline, column}
-	}
-	return Order{}
 }
 
 func (t *table) appendComponents(names []string) []string {

@@ -85,7 +85,7 @@ func (t *table) countIn(sh *record.Shape) (*record.Layout, marks) {
 	if v == nil {
 		v = t.addVariant(sh)
 	}
-	m.census.countRows(v, +1)
+	m.census.countVariant(v, +1)
 	if sh == t.base.Shape {
 		return t.base, v.marks
 	}
@@ -99,7 +99,7 @@ func (t *table) countOut(sh *record.Shape) (_ marks, last bool) {
 		return marks{}, false
 	}
 	v := m.variants.byShape.Get(sh)
-	m.census.countRows(v, -1)
+	m.census.countVariant(v, -1)
 	if v.rows == 0 {
 		t.removeVariant(sh)
 	}
@@ -111,10 +111,11 @@ func (t *table) countOut(sh *record.Shape) (_ marks, last bool) {
 func (t *table) mix() {
 	t.more.variants = new(variants)
 	base := t.addVariant(t.base.Shape)
-	t.more.census.countRows(base, t.rows.Len())
+	t.more.census.countVariant(base, t.rows.Len())
 	for _, other := range base.marks.others {
 		for _, tl := range laneTimelines(t.base.Shape) {
-			t.forkLane(laneKey{tl, other.bank})
+			all := t.order(laneKey{timeline: tl})
+			t.setLane(laneKey{tl, other.bank}, all.tree.Fork(all.column))
 		}
 	}
 }
@@ -129,7 +130,7 @@ func (t *table) baseMark(bank int) (mark uint64) {
 }
 
 func (t *table) addVariant(sh *record.Shape) *variant {
-	vs, v := t.more.variants, &variant{layout: record.Layout{Entity: t.base.Entity, Shape: sh}}
+	vs, v := t.more.variants, &variant{layout: t.base.WithShape(sh)}
 	vs.byShape.Set(sh, v)
 	if sh.Clears() {
 		vs.clearing++

@@ -1,7 +1,8 @@
 // Package packed puts a header and its data in one allocation.
 //
 // Its invariant: a header comes from [New], its size is a multiple of 8, and
-// callers ask only for data within the size that they gave New. The data holds
+// callers ask only for data within the size that they gave New, rounded up to a
+// multiple of 8. The data holds
 // no pointers, so the garbage collector scans the header alone.
 package packed
 

@@ -81,22 +81,20 @@ func (r *run[T]) takes(mark uint64) bool {
 
 // push appends an entry that the run takes.
 func (r *run[T]) push(item *T, keys []int64, mark uint64) {
-	r.items = r.items[:len(r.items)+1]
-	r.items[len(r.items)-1] = item
-	at := len(r.words)
-	r.words = r.words[:at+int(r.stride)]
-	for i, k := range keys { // for so few, a loop beats a call to memmove
-		r.words[at+i] = k
-	}
-	if r.isMixed() {
-		r.words[at+len(keys)] = int64(mark)
-	}
+	r.lengthen()
+	r.set(len(r.items)-1, item, keys, mark)
+}
+
+func (r *run[T]) lengthen() {
+	r.items, r.words = r.items[:len(r.items)+1], r.words[:len(r.words)+int(r.stride)]
 }
 
 func (r *run[T]) set(i int, item *T, keys []int64, mark uint64) {
 	r.items[i] = item
 	words := r.words[i*int(r.stride):]
-	copy(words, keys)
+	for column, k := range keys {
+		words[column] = k
+	}
 	if r.isMixed() {
 		words[r.width] = int64(mark)
 	}
@@ -174,7 +172,7 @@ func (t *Tree[T]) insertInto(r *run[T], i int, item *T, keys []int64, mark uint6
 	if n := len(r.items); r.epoch != t.epoch || !r.takes(mark) {
 		*r = t.copyOf(r, 0, n, roomFor(n+1), only(mark))
 	}
-	r.push(item, keys, mark)
+	r.lengthen()
 	copy(r.items[i+1:], r.items[i:])
 	copy(r.words[(i+1)*int(r.stride):], r.words[i*int(r.stride):])
 	r.set(i, item, keys, mark)

@@ -6,7 +6,9 @@ type Span[T any] struct {
 	Lo, Hi int
 	Filter Filter
 
-	picked []*T // room for the entries of a mixed leaf that pass
+	// Room for the entries of a mixed leaf that pass.
+	picked      []*T
+	pickedWords []int64
 }
 
 // Len returns the number of entries, in O(log n).
@@ -69,4 +71,36 @@ func (s *Span[T]) pick(r *run[T], lo, hi int) []*T {
 		}
 	}
 	return s.picked
+}
+
+// A Block is some entries in ascending order, with two of their columns. It is
+// read-only, and good until its span is next used.
+type Block[T any] struct {
+	Items []*T
+	// Entry i has Words[i*Stride+Key] and Words[i*Stride+Value].
+	Words              []int64
+	Stride, Key, Value int
+}
+
+// TakeBlock is Take from the front, with two columns.
+func (s *Span[T]) TakeBlock(key, value int) Block[T] {
+	for s.Lo < s.Hi {
+		r, lo, hi := s.cutLeaf(false)
+		b := Block[T]{s.pick(r, lo, hi), r.words[lo*int(r.stride) : hi*int(r.stride)], int(r.stride), s.View.column(r, key), s.View.column(r, value)}
+		switch len(b.Items) {
+		case hi - lo:
+			return b
+		case 0:
+			s.Narrow(0, s.Len())
+			continue
+		}
+		s.pickedWords = s.pickedWords[:0]
+		for i := lo; i < hi; i++ {
+			if s.Filter.passes(r.markAt(i)) {
+				s.pickedWords = append(s.pickedWords, r.key(i, b.Key), r.key(i, b.Value))
+			}
+		}
+		return Block[T]{b.Items, s.pickedWords, 2, 0, 1}
+	}
+	return Block[T]{}
 }

@@ -58,6 +58,23 @@ func (t *Tree[T]) thaw() {
 
 // Append adds an entry at the end, in O(1) amortised.
 func (t *Tree[T]) Append(item *T, keys []int64, mark uint64) {
+	r := &t.tail
+	n := len(r.items)
+	if n == cap(r.items) || mark != r.mark || r.isMixed() {
+		t.appendSlowly(item, keys, mark)
+		return
+	}
+	t.len++
+	r.items = r.items[:n+1]
+	r.items[n] = item
+	words := r.words[len(r.words):][:len(keys)]
+	for i, k := range keys { // for so few, a loop beats a call to memmove
+		words[i] = k
+	}
+	r.words = r.words[:len(r.words)+len(keys)]
+}
+
+func (t *Tree[T]) appendSlowly(item *T, keys []int64, mark uint64) {
 	if !t.tail.takes(mark) {
 		t.growTail(mark)
 	}
@@ -72,18 +89,31 @@ func (t *Tree[T]) growTail(mark uint64) {
 	switch {
 	case n < cap(t.tail.items): // it is only the mark that does not fit
 		t.tail = t.copyOf(&t.tail, 0, n, cap(t.tail.items), only(mark))
+	case n <= leafMax*3/4 && t.isSmallWindow():
+		t.tail = t.copyOf(&t.tail, 0, n, roomFor(n+leafMin/2), only(mark))
 	case n <= leafMax*3/4:
-		t.tail = t.copyOf(&t.tail, 0, n, roomFor(n+1+min(n, leafMin)/3), only(mark))
+		t.tail = t.copyOf(&t.tail, 0, n, roomFor(min(max(n+1, 2*n-1), leafMax)), only(mark))
 	default:
 		// The next leaf is likely to be mixed if this one is.
 		marks := markSet{some: mark, any: true, several: t.tail.isMixed() && mark != t.tail.markAt(n-1)}
+		isWindow := t.isSmallWindow()
 		t.seal(t.tail)
-		if t.len < 2*leafMax {
+		if isWindow {
 			t.tail = t.newRun(leafMin, marks)
 		} else {
 			t.tail = t.newRun(leafMax, marks)
 		}
 	}
+}
+
+// isSmallWindow reports whether the tree is small and has been losing entries at
+// the front. It is then unlikely to grow, and spare room would be much of its size.
+func (t *Tree[T]) isSmallWindow() bool {
+	first := &t.tail
+	if t.body != nil {
+		first = &t.body.head
+	}
+	return t.len < 3*leafMax && (cap(first.items) < int(first.room) || t.body != nil && len(first.items) == 0)
 }
 
 // seal moves a leaf from the tail to the body. The first becomes the head, so

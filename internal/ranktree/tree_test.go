@@ -68,6 +68,19 @@ func (s *subject) verifyFilter(t *testing.T, rng *rand.Rand) {
 		span.Narrow(i/2, i+1)
 		want = want[i/2 : i+1]
 	}
+	if last := len(s.scale) - 1; last >= 0 {
+		var got []*int64
+		rest := Span[int64]{View: v, Lo: span.Lo, Hi: span.Hi, Filter: f}
+		for b := rest.TakeBlock(0, last); len(b.Items) > 0; b = rest.TakeBlock(0, last) {
+			for i, item := range b.Items {
+				if keys := s.keys(*item); b.Words[i*b.Stride+b.Key] != keys[0] || b.Words[i*b.Stride+b.Value] != keys[last] {
+					t.Fatalf("entry %d of a block has the wrong words", i)
+				}
+			}
+			got = append(got, b.Items...)
+		}
+		require.True(t, slices.Equal(want, got))
+	}
 	for len(want) > 0 {
 		fromBack := rng.IntN(2) == 0
 		got := span.Take(fromBack)

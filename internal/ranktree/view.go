@@ -14,6 +14,8 @@
 // removing the first entry touch one leaf and cost O(1) amortised.
 package ranktree
 
+import "sync/atomic"
+
 // NoColumn asks for no key: see [View.Search] and [Tree.Fork].
 const NoColumn = -1
 
@@ -66,6 +68,21 @@ func (v *View[T]) LastKeys() []int64 {
 func (v *View[T]) At(rank int) *T {
 	items, start := v.Leaf(rank)
 	return items[rank-start]
+}
+
+// Around returns the entries before rank and at it, each nil at an end, in O(log n).
+func (v *View[T]) Around(rank int) (before, at *T) {
+	items, start := v.Leaf(rank)
+	i := rank - start
+	if i < len(items) {
+		at = items[i]
+	}
+	if i > 0 {
+		before = items[i-1]
+	} else if rank > 0 {
+		before = v.At(rank - 1)
+	}
+	return before, at
 }
 
 // KeysAt returns the keys at rank, which must not be modified, in O(log n).
@@ -199,4 +216,24 @@ func (v *View[T]) column(r *run[T], c int) int {
 // keysAt returns the keys of r's entry i, at the tree's width.
 func (v *View[T]) keysAt(r *run[T], i int) []int64 {
 	return r.words[i*int(r.stride)+v.column(r, 0):][:v.width]
+}
+
+// The Prefetch methods touch memory that is about to be needed, so that the cache
+// misses overlap with the caller's others. An atomic load is never optimised away.
+
+// PrefetchSearch is for a search by a column.
+func (v *View[T]) PrefetchSearch() {
+	if len(v.tail.words) > 0 {
+		atomic.LoadInt64(&v.tail.words[0])
+	}
+	if v.body != nil && len(v.body.root.words) > 0 {
+		atomic.LoadInt64(&v.body.root.words[0])
+	}
+}
+
+// PrefetchEnd is for [View.LastKeys] and [Tree.Append].
+func (v *View[T]) PrefetchEnd() {
+	if n := len(v.tail.words); n > 0 {
+		atomic.LoadInt64(&v.tail.words[n-1])
+	}
 }

@@ -3,7 +3,6 @@ package record
 import (
 	"hash/maphash"
 	"math/rand/v2"
-	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -16,15 +15,14 @@ const (
 	cacheSets = 4096
 	cacheWays = 4
 
-	maxRecipeBytes = 4 << 20
-	maxStrayBytes  = 1 << 20
+	maxRecipeBytes = 9 << 19
+	maxStrayBytes  = 1 << 19
 	shortPath      = 64
 )
 
 type cache[T any] [cacheSets][cacheWays]atomic.Pointer[T]
 
-// set returns the ways that may hold an entry. The high bits of a hash are the
-// best mixed.
+// set returns the ways that may hold an entry.
 func (c *cache[T]) set(hash uint64) *[cacheWays]atomic.Pointer[T] { return &c[hash>>40%cacheSets] }
 
 // add returns the entry that v displaces, if any.
@@ -48,6 +46,11 @@ var recipes struct {
 }
 
 func cachedRecipe(at []Stamp, cells []Cell) *recipe {
+	if len(cells) > 0 && cells[0].component != nil {
+		if rc := cells[0].component.usual.Load(); rc != nil && rc.takes(at, cells) {
+			return rc
+		}
+	}
 	hash, ok := hashArguments(at, cells)
 	if !ok {
 		return nil
@@ -69,6 +72,7 @@ func cacheRecipe(rc *recipe) {
 	recipes.shapes.Add(rc.shape)
 	recipes.bytes += rc.bytes()
 	forgetRecipe(recipes.add(rc.hash, rc))
+	rc.first().usual.CompareAndSwap(nil, rc)
 	for recipes.bytes+recipes.shapes.Bytes() > maxRecipeBytes {
 		recipes.hand = (recipes.hand + 1) % (cacheSets * cacheWays)
 		if entry := &recipes.cache[recipes.hand/cacheWays][recipes.hand%cacheWays]; entry.Load() != nil {
@@ -82,24 +86,21 @@ func forgetRecipe(rc *recipe) {
 	if rc == nil {
 		return
 	}
+	rc.first().usual.CompareAndSwap(rc, nil)
 	before := recipes.shapes.Bytes()
 	recipes.shapes.Remove(rc.shape)
 	recipes.bytes -= rc.bytes()
 	noteStray(before - recipes.shapes.Bytes())
 }
 
-func (rc *recipe) bytes() int64 {
-	return int64(12*word + 2*(len(rc.stamps)+len(rc.cells)+len(rc.varying)))
-}
+func (rc *recipe) first() *Component { return rc.slots[0].Component }
 
-// A cachedLayout has its hash, so that passing it over reads no path.
-type cachedLayout struct {
-	Layout
-	hash uint64
+func (rc *recipe) bytes() int64 {
+	return int64(12*word + 2*word*len(rc.stamps) + (word+8)*len(rc.slots) + 2*len(rc.varying))
 }
 
 var (
-	layouts cache[cachedLayout]
+	layouts cache[Layout]
 	// strayBytes bounds what the layouts alone may be keeping alive: long paths,
 	// and shapes whose recipes have gone.
 	strayBytes atomic.Int64
@@ -123,11 +124,11 @@ func noteStray(bytes int64) {
 // layoutFor returns the layout of an entity's rows of a shape, or nil if the
 // path is bad.
 func layoutFor(entity string, sh *Shape) *Layout {
-	hash := maphash.String(hashSeed, entity) ^ sh.hash
-	set := layouts.set(hash)
+	hash := hashPath(entity)
+	set := layouts.set(hash ^ sh.hash)
 	for i := range set {
-		if l := set[i].Load(); l != nil && l.hash == hash && l.Shape == sh && l.Entity == entity {
-			return &l.Layout
+		if l := set[i].Load(); l != nil && l.PathHash == hash && l.Shape == sh && l.Entity == entity {
+			return l
 		}
 	}
 	if clean := CleanPath(entity); clean != entity {
@@ -139,8 +140,9 @@ func layoutFor(entity string, sh *Shape) *Layout {
 	if len(entity) > shortPath {
 		noteStray(int64(len(entity)))
 	}
-	// The path may be a small part of a large string.
-	l := &cachedLayout{Layout{strings.Clone(entity), sh}, hash}
-	layouts.add(hash, l)
-	return &l.Layout
+	l := newLayout(entity, sh, hash)
+	layouts.add(hash^sh.hash, l)
+	return l
 }
+
+func hashPath(entity string) uint64 { return maphash.String(hashSeed, entity) }

@@ -56,16 +56,16 @@ func NewTyped[T any](name string) (Typed[T], error) {
 	return Typed[T]{componentOf(name, c.Type()), c}, nil
 }
 
-// Fill encodes values into a zero cell. With none, the cell is cleared.
+// FillSmall is Fill for one value, if that is a plain copy that fits in the cell.
+func (t *Typed[T]) FillSmall(cell *Cell, v *T) bool {
+	cell.component, cell.n, cell.size = t.Component, 1, uint32(t.Codec.PutSmall(&cell.inline, v))
+	return cell.size > 0
+}
+
+// Fill encodes values into a cell. With none, the cell is cleared.
 func (t Typed[T]) Fill(cell *Cell, values []T) {
-	if len(values) == 1 {
-		if size := t.Codec.PutSmall(&cell.inline, &values[0]); size > 0 {
-			cell.component, cell.n, cell.size = t.Component, 1, uint32(size)
-			return
-		}
-	}
 	if len(values) == 0 {
-		cell.component = Cleared(t.Component.Name)
+		*cell = Cell{component: Cleared(t.Component.Name)}
 		return
 	}
 	size, ext, err := t.Codec.Encode(cell.inline[:], values, MaxValueBytes)

@@ -3,6 +3,7 @@ package record
 import (
 	"hash/maphash"
 	"strings"
+	"sync/atomic"
 
 	"github.com/rowstore-go/rowstore/internal/codec"
 	"github.com/rowstore-go/rowstore/internal/intern"
@@ -16,6 +17,11 @@ type Component struct {
 	// shared, and no row has it.
 	Err  error
 	hash uint64
+
+	// usual is a recipe in the cache whose first cell has this component. Most
+	// components are always written the same way, and to skip the look-up saves a
+	// twentieth of an insert.
+	usual atomic.Pointer[recipe]
 }
 
 var components intern.Table[Component]

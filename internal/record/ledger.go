@@ -68,13 +68,13 @@ func (l *Layout) SoleBytes() int64 { return l.Shape.soleBytes + pathBytes(l.Enti
 const sharedBytes = 32 + 12*word
 
 func (sh *Shape) bytes() int64 {
-	return int64(sharedBytes + 32 + 9*word + (word+8)*len(sh.Slots) + word*len(sh.Timelines))
+	return int64(sharedBytes + 32 + 10*word + (word+8)*len(sh.Slots) + word*len(sh.Timelines))
 }
 
 func (tl Timeline) bytes() int64 { return int64(sharedBytes + 16 + 4*word + len(tl.Name())) }
 
 func (c *Component) bytes() int64 {
-	bytes := sharedBytes + 8 + 5*word + len(c.Name)
+	bytes := sharedBytes + 8 + 6*word + len(c.Name)
 	if c.Type != nil && c.Type.Kind() > codec.Time { // the simple types are constants
 		bytes += 16*word + 3*word*len(c.Descriptor())/2
 	}

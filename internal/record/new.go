@@ -3,7 +3,6 @@ package record
 import (
 	"errors"
 	"fmt"
-	"strings"
 )
 
 // The limits of a row.
@@ -36,7 +35,7 @@ func newUnfamiliar(id ID, entity string, at []Stamp, cells []Cell) (*Record, err
 		return nil, err
 	}
 	if rc.shape.SoleBytes() > maxRecipeBytes/2 { // it would push everything else out
-		return rc.build(&Layout{strings.Clone(entity), rc.shape}, id, at, cells), nil
+		return rc.build(newLayout(entity, rc.shape, hashPath(entity)), id, at, cells), nil
 	}
 	cacheRecipe(rc)
 	return rc.build(layoutFor(entity, rc.shape), id, at, cells), nil
@@ -44,7 +43,7 @@ func newUnfamiliar(id ID, entity string, at []Stamp, cells []Cell) (*Record, err
 
 // Malformed returns a record that has an id, an entity and an error, and nothing else.
 func Malformed(id ID, entity string, err error) *Record {
-	return allocate(&Layout{strings.Clone(entity), &Shape{Err: err}}, id, 0)
+	return allocate(newLayout(entity, &Shape{Err: err}, 0), id, 0)
 }
 
 // checkRow checks all but the names of a row's stamps and cells.

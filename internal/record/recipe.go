@@ -15,42 +15,51 @@ import (
 type recipe struct {
 	hash    uint64 // see [hashArguments]
 	shape   *Shape
-	stamps  []uint16 // for each of the caller's stamps, its index in the shape
-	cells   []uint16 // likewise
-	varying []uint16 // the caller's varying cells, in the shape's order
+	stamps  []stampPlace // in the caller's order
+	slots   []Slot       // in the caller's order
+	varying []uint16     // the caller's varying cells, in the shape's order
 }
 
-// mix adds a hash to that of a list.
-func mix(list, next uint64) uint64 { return (bits.RotateLeft64(list, 29) + next) * 0x9e3779b97f4a7c15 }
+type stampPlace struct {
+	timeline Timeline
+	index    int
+}
 
-// hashArguments is false if one of the cells is the zero Cell.
+// mix adds a hash, whose bits are all well mixed, to that of a list.
+func mix(list, next uint64) uint64 { return bits.RotateLeft64(list, 7) + next }
+
+// hashArguments is false if one of the cells or stamps is zero.
 func hashArguments(at []Stamp, cells []Cell) (hash uint64, ok bool) {
 	for i := range at {
-		hash = mix(hash, at[i].Timeline.info().hash)
+		if at[i].Timeline.IsZero() {
+			return 0, false
+		}
+		hash = mix(hash, at[i].Timeline.h.Value().hash)
 	}
 	for i := range cells {
 		c := &cells[i]
 		if c.component == nil {
 			return 0, false
 		}
-		hash = mix(hash, c.component.hash+uint64(min(c.n, 2)))
+		hash = mix(hash, c.component.hash<<min(c.n, 2))
 	}
 	return hash, true
 }
 
 // newRecipe returns the recipe of good cells, or what is wrong with the names.
 func newRecipe(at []Stamp, cells []Cell) (*recipe, error) {
-	rc := &recipe{stamps: make([]uint16, len(at)), cells: make([]uint16, len(cells))}
+	rc := &recipe{stamps: make([]stampPlace, len(at))}
 	rc.hash, _ = hashArguments(at, cells)
 
 	timelines := make([]Timeline, len(at))
 	for i, given := range sortedOrder(len(at), func(a, b uint16) int { return at[a].Timeline.Compare(at[b].Timeline) }) {
-		timelines[i], rc.stamps[given] = at[given].Timeline, uint16(i)
+		timelines[i] = at[given].Timeline
+		rc.stamps[given] = stampPlace{timelines[i], i}
 	}
 	slots := make([]Slot, len(cells))
-	byName := func(a, b uint16) int { return strings.Compare(cells[a].component.Name, cells[b].component.Name) }
-	for i, given := range sortedOrder(len(cells), byName) {
-		slots[i], rc.cells[given] = Slot{Component: cells[given].component, size: slotSize(&cells[given])}, uint16(i)
+	order := sortedOrder(len(cells), func(a, b uint16) int { return strings.Compare(cells[a].component.Name, cells[b].component.Name) })
+	for i, given := range order {
+		slots[i] = Slot{Component: cells[given].component, size: slotSize(&cells[given])}
 		if slots[i].Varies() {
 			rc.varying = append(rc.varying, given)
 		}
@@ -58,7 +67,15 @@ func newRecipe(at []Stamp, cells []Cell) (*recipe, error) {
 	if err := checkNames(timelines, slots); err != nil {
 		return nil, err
 	}
+
 	rc.shape = shapeOf(timelines, slots)
+	rc.slots = rc.shape.Slots
+	if !slices.IsSorted(order) {
+		rc.slots = make([]Slot, len(cells))
+		for i, given := range order {
+			rc.slots[given] = rc.shape.Slots[i]
+		}
+	}
 	return rc, nil
 }
 
@@ -74,18 +91,18 @@ func sortedOrder(n int, compare func(a, b uint16) int) []uint16 {
 
 // takes reports whether the recipe is for these stamps and cells.
 func (rc *recipe) takes(at []Stamp, cells []Cell) bool {
-	if len(at) != len(rc.stamps) || len(cells) != len(rc.cells) {
+	stamps, slots := rc.stamps, rc.slots
+	if len(at) != len(stamps) || len(cells) != len(slots) {
 		return false
 	}
-	timelines, slots := rc.shape.Timelines, rc.shape.Slots
-	for i, place := range rc.stamps {
-		if at[i].Timeline != timelines[place] {
+	for i := range at {
+		if at[i].Timeline != stamps[i].timeline {
 			return false
 		}
 	}
-	for i, place := range rc.cells {
-		c, s := &cells[i], &slots[place]
-		if c.component != s.Component || slotSize(c) != s.size {
+	for i := range cells {
+		c, s := &cells[i], &slots[i]
+		if c.component != s.Component || (c.n != 1 || s.size <= 0) && slotSize(c) != s.size {
 			return false
 		}
 	}
@@ -95,26 +112,22 @@ func (rc *recipe) takes(at []Stamp, cells []Cell) bool {
 // build returns a record of the stamps and cells that the recipe takes, or nil
 // if their values are past the limit.
 func (rc *recipe) build(l *Layout, id ID, at []Stamp, cells []Cell) *Record {
-	sh := rc.shape
-	size, values := int(sh.size), int(sh.ends)-8*len(at)
-	for _, i := range rc.varying {
-		n := len(cells[i].Bytes())
-		size += (bits.Len32(cells[i].n)+6)/7 + n
-		values += n
-		if values > MaxValueBytes {
+	size := int(rc.shape.size)
+	if rc.varying != nil {
+		size = rc.sizeOf(cells)
+		if size < 0 {
 			return nil
 		}
 	}
 	r := allocate(l, id, size)
-	for i, place := range rc.stamps {
-		packed.SetWord(r, int(place), at[i].Time)
+	for i, s := range rc.stamps[:len(at)] {
+		packed.SetWord(r, s.index, at[i].Time)
 	}
-	for i, place := range rc.cells {
-		switch c, s := &cells[i], &sh.Slots[place]; {
-		case s.size >= 8 && s.size <= 16 && c.ext == nil:
+	for i, s := range rc.slots[:len(cells)] {
+		if c := &cells[i]; s.size >= 8 && s.size <= 16 && c.ext == nil {
 			packed.SetSmall(r, int(s.offset), &c.inline, int(s.size))
-		case s.size > 0:
-			copy(r.fixed(s), c.Bytes())
+		} else if s.size > 0 {
+			copy(r.fixed(&s), c.Bytes())
 		}
 	}
 	if rc.varying != nil {
@@ -123,11 +136,26 @@ func (rc *recipe) build(l *Layout, id ID, at []Stamp, cells []Cell) *Record {
 	return r
 }
 
+// sizeOf returns the size of a record with varying cells, or -1 if their values
+// are past the limit.
+func (rc *recipe) sizeOf(cells []Cell) int {
+	size, values := int(rc.shape.size), int(rc.shape.ends)-8*len(rc.stamps)
+	for _, i := range rc.varying {
+		n := len(cells[i].Bytes())
+		size += (bits.Len32(cells[i].n)+6)/7 + n
+		values += n
+		if values > MaxValueBytes {
+			return -1
+		}
+	}
+	return size
+}
+
 func (rc *recipe) packVarying(data []byte, cells []Cell) {
 	end := int(rc.shape.size)
 	for _, i := range rc.varying {
 		end += binary.PutUvarint(data[end:], uint64(cells[i].n))
 		end += copy(data[end:], cells[i].Bytes())
-		binary.LittleEndian.PutUint32(data[rc.shape.Slots[rc.cells[i]].offset:], uint32(end))
+		binary.LittleEndian.PutUint32(data[rc.slots[i].offset:], uint32(end))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"strings"
 
 	"github.com/rowstore-go/rowstore/internal/packed"
 )
@@ -26,9 +27,17 @@ type Record struct {
 
 // A Layout is all of a row but its id, times and values.
 type Layout struct {
-	Entity string // clean
-	Shape  *Shape
+	Entity   string // clean
+	Shape    *Shape
+	PathHash uint64 // of Entity
 }
+
+func newLayout(entity string, sh *Shape, hash uint64) *Layout {
+	return &Layout{strings.Clone(entity), sh, hash} // the path may be a small part of a large string
+}
+
+// WithShape returns the layout of the same entity's rows of another shape.
+func (l *Layout) WithShape(sh *Shape) Layout { return Layout{l.Entity, sh, l.PathHash} }
 
 const endSize = 4
 
@@ -55,6 +64,22 @@ func (r *Record) Shape() *Shape { return r.layout.Load().Shape }
 
 // Times returns a time for each of the shape's timelines. It is read-only.
 func (r *Record) Times(sh *Shape) []int64 { return packed.Words(r, len(sh.Timelines)) }
+
+// Words returns Times and then, if the shape has a Number, a word whose memory
+// starts with that value's encoding. It is read-only.
+func (r *Record) Words(sh *Shape) []int64 { return packed.Words(r, sh.Words()) }
+
+// Word returns a word whose memory starts with the encoding of the row's first
+// value of a component that is a number, or 0 if it has none.
+func (r *Record) Word(c *Component) int64 {
+	var word [8]byte
+	sh := r.Shape()
+	if s := sh.Slot(c.Name); s != nil && s.Component == c {
+		_, values := r.Values(sh, s)
+		copy(word[:], values)
+	}
+	return int64(binary.NativeEndian.Uint64(word[:]))
+}
 
 // Time returns the row's time on a timeline, and whether it is on it.
 func (r *Record) Time(tl Timeline) (int64, bool) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowstore-go/rowstore/internal/codec"
 	"github.com/rowstore-go/rowstore/internal/intern"
 	"github.com/rowstore-go/rowstore/internal/packed"
 )
@@ -13,7 +14,10 @@ import (
 type Shape struct {
 	Timelines []Timeline // by name
 	Slots     []Slot     // by name
-	Err       error      // if set, the row is malformed and has no stamps or cells
+	// Number, if the shape has timelines, is its first slot that holds one bool or
+	// real number; or nil. That value comes straight after the times.
+	Number *Slot
+	Err    error // if set, the row is malformed and has no stamps or cells
 
 	hash      uint64
 	soleBytes int64
@@ -39,6 +43,8 @@ func (s *Slot) IsCleared() bool { return s.size == 0 }
 // a fixed size.
 func (s *Slot) Varies() bool { return s.size == varying }
 
+func (s Slot) holdsNumber() bool { return s.size > 0 && s.Type.Kind() <= codec.Float64 }
+
 // slotSize returns the size of the slot that holds c.
 func slotSize(c *Cell) int32 {
 	switch c.n {
@@ -61,13 +67,18 @@ func shapeOf(timelines []Timeline, slots []Slot) *Shape {
 		sh.soleBytes += tl.bytes()
 		sh.hash = mix(sh.hash, tl.info().hash)
 	}
+	if i := slices.IndexFunc(slots, Slot.holdsNumber); i >= 0 && !sh.IsStatic() {
+		sh.Number = &slots[i]
+		sh.place(sh.Number)
+	}
 	for i := range slots {
 		s := &slots[i]
-		sh.hash = mix(sh.hash, s.hash+uint64(s.size))
+		sh.hash = mix(sh.hash, s.hash+uint64(s.size)*0x9e3779b97f4a7c15)
 		sh.soleBytes += s.bytes()
 		sh.clears = sh.clears || s.IsCleared()
-		s.offset = sh.size
-		sh.size += max(s.size, 0)
+		if s != sh.Number {
+			sh.place(s)
+		}
 	}
 	sh.ends = sh.size
 	for i := range slots {
@@ -83,8 +94,21 @@ func shapeOf(timelines []Timeline, slots []Slot) *Shape {
 	return shapes.Add(sh.hash, equal, sh)
 }
 
+func (sh *Shape) place(s *Slot) {
+	s.offset = sh.size
+	sh.size += max(s.size, 0)
+}
+
 // IsStatic reports whether the shape has no timeline.
 func (sh *Shape) IsStatic() bool { return len(sh.Timelines) == 0 }
+
+// Words returns the length of [Record.Words].
+func (sh *Shape) Words() int {
+	if sh.Number != nil {
+		return len(sh.Timelines) + 1
+	}
+	return len(sh.Timelines)
+}
 
 // Clears reports whether any of the shape's cells is cleared.
 func (sh *Shape) Clears() bool { return sh.clears }
