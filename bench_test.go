@@ -1,6 +1,8 @@
 package rowstore_test
 
 import (
+	"fmt"
+	"runtime"
 	"testing"
 
 	"github.com/rowstore-go/rowstore"
@@ -139,4 +141,34 @@ func BenchmarkSnapshotAndWrite(b *testing.B) {
 		store.Snapshot()
 		fillStore(b, store, 1, f.regular)
 	})
+}
+
+// BenchmarkLargeGC removes half of a million rows, with and without a journal that
+// encodes each commit and stores nothing.
+func BenchmarkLargeGC(b *testing.B) {
+	const rows = 1_000_000
+	encoding := journalFunc(func(c rowstore.Commit) error {
+		_, err := c.MarshalBinary()
+		return err
+	})
+	var base float64
+	for _, journal := range []rowstore.Journal{nil, encoding} {
+		b.Run(fmt.Sprint("journal=", journal != nil), func(b *testing.B) {
+			store, f := leaderWith(b, journal), newFeed("site", benchEntities)
+			for b.Loop() {
+				b.StopTimer()
+				fillStore(b, store, rows-store.Len(), f.regular)
+				runtime.GC()
+				b.StartTimer()
+				if events, err := store.GC(rowstore.GCOptions{Target: rowstore.KeepRows(rows / 2)}); len(events) != rows/2 {
+					b.Fatal("wrong number collected", err)
+				}
+			}
+			if cost := float64(b.Elapsed()) / float64(b.N); journal == nil {
+				base = cost
+			} else if base > 0 {
+				b.ReportMetric(cost/base, "ratio")
+			}
+		})
+	}
 }

@@ -193,27 +193,43 @@ func TestExitInAnotherStoresCallbackLeavesBothStoresUsable(t *testing.T) {
 }
 
 func TestCallbackOutwaitsAnotherStoreThatIsBusyOutsideItsCallbacks(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		// The second commit is a trigger's, so it follows a callback.
-		source, busy := storeOf(t), leaderWith(t, journalFunc(func(c rowstore.Commit) error {
-			if c.FirstEventID() == 2 {
-				<-time.After(time.Minute)
-			}
-			return nil
-		}))
-		registerTrigger(t, busy, answering(frameRow(2, "echo", 2)), onlyEntity("slow"))
-		var err error
-		registerView(t, source, onCommit(func() { _, err = busy.Insert(frameRow(3, "a", 3)) }))
-		var wg sync.WaitGroup
-		wg.Go(func() { _, _ = busy.Insert(frameRow(1, "slow", 1)) })
-		synctest.Wait()
+	slow := frameRow(1, "slow", 1)
+	// In each, a callback comes before the journal's slow call.
+	for name, tc := range map[string]struct {
+		opts  []rowstore.Option
+		write func(*testing.T, *rowstore.Store)
+	}{
+		"a trigger": {nil, func(t *testing.T, s *rowstore.Store) {
+			registerTrigger(t, s, answering(slow), onlyEntity("quick"))
+			insertRows(t, s, frameRow(2, "quick", 2), frameRow(3, "quick", 3))
+		}},
+		"a rule": {[]rowstore.Option{rowstore.WithRule(new(ruleLog).rule)}, func(t *testing.T, s *rowstore.Store) { insertRows(t, s, slow) }},
+		"Update": {nil, func(_ *testing.T, s *rowstore.Store) { _, _ = s.Update(returning(rowstore.Add(slow))) }},
+		"a panic": {nil, func(t *testing.T, s *rowstore.Store) {
+			require.Panics(t, func() { _, _ = s.Update(func(rowstore.Reader) ([]rowstore.StoreDiff, error) { panic("oops") }) })
+			insertRows(t, s, slow)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				source, busy := storeOf(t), leaderWith(t, journalFunc(func(c rowstore.Commit) error {
+					if c.FirstEventID() == c.LastEventID() {
+						<-time.After(time.Minute)
+					}
+					return nil
+				}), tc.opts...)
+				var err error
+				registerView(t, source, onCommit(func() { _, err = busy.InsertBatch(frameRows("guest", 8, 9)) }))
+				go tc.write(t, busy)
+				synctest.Wait()
 
-		insertRows(t, source, frameRow(1, "a", 1))
-		wg.Wait()
+				insertRows(t, source, frameRow(1, "a", 1))
 
-		require.NoError(t, err)
-		require.Equal(t, []uint64{1, 2, 3}, liveNumbers(busy))
-	})
+				require.NoError(t, err)
+				require.Equal(t, 1, busy.Count(rowstore.Query{Entity: "slow"}))
+			})
+		})
+	}
 }
 
 func TestAViewThatAppendsToItsSliceHarmsNoOther(t *testing.T) {

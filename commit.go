@@ -126,6 +126,10 @@ func (s *Store) finishCommit(staging error) ([]StoreEvent, error) {
 // publish is step 4, for the events that were last staged.
 func (s *Store) publish(events []StoreEvent) {
 	st := &s.state
+	if st.terms.Last() != s.term || st.lastEvent == 0 {
+		st.terms = st.terms.With(s.term, uint64(st.lastEvent)+1)
+	}
+	st.idMark = s.txn.idMark
 	st.generation = st.generation.after(s.txn.added, len(events)-s.txn.added)
 	for i := range events {
 		st.lastEvent++

@@ -20,12 +20,14 @@ func (s *Store) nextCommit(events []StoreEvent) Commit {
 		if events[i].Kind == Addition {
 			changes[i].Row = r
 			added++
+			s.txn.mark(r.ID)
 		}
 	}
 	after := s.state
 	after.generation = after.generation.after(added, len(events)-added)
 	after.lastEvent += EventID(len(events))
-	return Commit{wire.Commit{Counters: after.counters(), Changes: changes}}
+	after.idMark = s.txn.idMark
+	return Commit{wire.Commit{Counters: after.counters(), Term: s.term, PreviousTerm: s.state.terms.Last(), Changes: changes}}
 }
 
 // StoreID returns the id of the store that made the commit.

@@ -72,8 +72,15 @@ func (s *Store) announce(events []StoreEvent) {
 	d := &s.delivery
 	d.write++
 	d.settling = len(s.retentions) > 0
-	d.start(events, s.subscribers.roster())
+	s.startDelivery(events)
 	s.resume()
+}
+
+func (s *Store) startDelivery(events []StoreEvent) {
+	s.delivery.start(events, s.subscribers.roster())
+	if s.backlog.limit > 0 {
+		s.backlog.add(s.commitInHand(events))
+	}
 }
 
 // resume carries on with the delivery, whatever the callbacks do.
@@ -100,6 +107,9 @@ func (s *Store) resume() {
 		}
 		d.end()
 		s.writer.Idle()
+		if s.watched {
+			s.delivered.Store(uint64(s.state.lastEvent))
+		}
 
 		// Everyone has heard this commit. Only now may triggers and retention make the
 		// next, so that no view sees the store ahead of its own events.
@@ -110,7 +120,7 @@ func (s *Store) resume() {
 		if next == nil {
 			return
 		}
-		d.start(next, s.subscribers.roster())
+		s.startDelivery(next)
 	}
 }
 

@@ -55,8 +55,13 @@ var (
 	ErrOutcomeUnknown = errors.New("outcome unknown")
 
 	// ErrLagged is returned by a [Watcher], or a follower of another process's
-	// store, that fell too far behind.
+	// store, that fell too far behind; and by [Store.WatchFrom] for a position that has.
 	ErrLagged = errors.New("lagged")
+
+	// ErrDiverged is returned for a [Position] or a [Commit] from another history
+	// than the store's: one that a crash or a restore from a backup has cut off, or
+	// another store's.
+	ErrDiverged = errors.New("diverged")
 
 	// ErrClosed is returned by a [Watcher] that was closed, and for a write to a
 	// store whose journal was.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"testing"
@@ -27,9 +28,9 @@ func formatRows() []rowstore.Row {
 	}
 }
 
-// goldenHistory returns the store in testdata/store-v1.bin and its commits, the
-// second of which is testdata/commit-v1.bin. What users have saved must stay
-// readable, so those files never change.
+// goldenHistory returns the like of the store in testdata/store-vN.bin, and of its
+// two commits there. What users have saved must stay readable, so those files never
+// change.
 func goldenHistory(t require.TestingT) (*rowstore.Store, []rowstore.Commit) {
 	var log commitLog
 	store, first := leaderWith(t, &log), frameRow(1, "car", 1)
@@ -51,13 +52,14 @@ func readTestdata(t require.TestingT, name string) []byte {
 
 // A format is one of the two kinds of stream.
 type format struct {
-	magic, golden string
+	magic, kind string
+	version     uint32
 	// recode reads data and, if it can, returns a way to write it again.
 	recode func(t *testing.T, data []byte) (func() []byte, error)
 }
 
 var (
-	storeFormat = format{"rowstore.store\n\x00", "store-v1.bin", func(t *testing.T, data []byte) (func() []byte, error) {
+	storeFormat = format{"rowstore.store\n\x00", "store", latestVersion, func(t *testing.T, data []byte) (func() []byte, error) {
 		replica, err := rowstore.LoadReplica(bytes.NewReader(data))
 		if (replica == nil) == (err == nil) {
 			t.Fatalf("got replica %v and error %v", replica, err)
@@ -68,7 +70,7 @@ var (
 			return savedBytes(t, replica.Store().Snapshot())
 		}, err
 	}}
-	commitFormat = format{"rowstore.commit\n", "commit-v1.bin", func(t *testing.T, data []byte) (func() []byte, error) {
+	commitFormat = format{"rowstore.commit\n", "commit", latestVersion, func(t *testing.T, data []byte) (func() []byte, error) {
 		var c rowstore.Commit
 		err := c.UnmarshalBinary(data)
 		if err != nil {
@@ -76,8 +78,17 @@ var (
 		}
 		return func() []byte { return commitBytes(t, c) }, err
 	}}
-	formats = []format{storeFormat, commitFormat}
+	formats = []format{storeFormat.in(1), commitFormat.in(1), storeFormat, commitFormat}
 )
+
+const latestVersion = 2
+
+func (f format) in(version uint32) format {
+	f.version = version
+	return f
+}
+
+func (f format) golden() string { return fmt.Sprintf("%s-v%d.bin", f.kind, f.version) }
 
 // seal gives payloads good checksums. Empty ones are left out.
 func (f format) seal(t require.TestingT, version uint32, payloads ...[]byte) []byte {
@@ -96,7 +107,7 @@ func (f format) seal(t require.TestingT, version uint32, payloads ...[]byte) []b
 
 // goldenPayloads returns the golden file's header and its one block.
 func (f format) goldenPayloads(t require.TestingT) (header, block []byte) {
-	r, _, err := frames.NewReader(bytes.NewReader(readTestdata(t, f.golden)), f.magic)
+	r, _, err := frames.NewReader(bytes.NewReader(readTestdata(t, f.golden())), f.magic)
 	require.NoError(t, err)
 	next := func() []byte {
 		p, err := r.Next()
@@ -126,30 +137,84 @@ func (f format) requireSound(t *testing.T, data []byte) {
 	require.NoError(t, err)
 }
 
+// goldenPositions are where each version's golden history ends.
+var goldenPositions = map[uint32]string{1: "4d5b660943625c0a-8", 2: "feef35e51863623a-8"}
+
 func TestSavedStoreFormatIsStable(t *testing.T) {
 	store, _ := goldenHistory(t)
-	golden := readTestdata(t, storeFormat.golden)
-	require.Equal(t, golden, savedBytes(t, store.Snapshot()))
-	require.Equal(t, store.ID(), loadReplica(t, golden).Store().ID())
+	for version, position := range goldenPositions {
+		golden := readTestdata(t, storeFormat.in(version).golden())
+		replica := loadReplica(t, golden).Store()
+		require.Equal(t, store.ID(), replica.ID())
+		require.Equal(t, position, replica.Snapshot().Position().String())
+		saved := savedBytes(t, replica.Snapshot())
+		require.Equal(t, version == latestVersion, bytes.Equal(golden, saved))
+		require.Equal(t, position, loadReplica(t, saved).Store().Snapshot().Position().String())
 
-	loaded := loadStore(t, golden)
-	requireSameContents(t, store, loaded)
-	_, err := loaded.Insert(frameRow(1, "car", 1))
-	requireCause(t, err, rowstore.ErrRowIDReused)
+		loaded := loadStore(t, golden)
+		requireSameContents(t, store, loaded)
+		_, err := loaded.Insert(frameRow(1, "car", 1))
+		requireCause(t, err, rowstore.ErrRowIDReused)
+	}
 }
 
 func TestCommitFormatIsStable(t *testing.T) {
-	store, commits := goldenHistory(t)
-	golden := readTestdata(t, commitFormat.golden)
-	require.Equal(t, golden, commitBytes(t, commits[1]))
+	store, _ := goldenHistory(t)
+	for version, position := range goldenPositions {
+		replica := emptyReplica(t)
+		var c rowstore.Commit
+		for _, prefix := range []string{"first-", ""} {
+			golden := readTestdata(t, prefix+commitFormat.in(version).golden())
+			require.NoError(t, c.UnmarshalBinary(golden))
+			require.Equal(t, version == latestVersion, bytes.Equal(golden, commitBytes(t, c)))
+			clear(golden)
+			applyCommits(t, replica, c)
+		}
+		require.Equal(t, []any{store.ID(), rowstore.EventID(2), rowstore.EventID(8)}, []any{c.StoreID(), c.FirstEventID(), c.LastEventID()})
+		requireSameContents(t, store, replica.Store())
+		require.Equal(t, position, replica.Store().Snapshot().Position().String())
+	}
+}
 
-	var c rowstore.Commit
-	require.NoError(t, c.UnmarshalBinary(golden))
-	clear(golden)
-	require.Equal(t, []any{store.ID(), rowstore.EventID(2), rowstore.EventID(8)}, []any{c.StoreID(), c.FirstEventID(), c.LastEventID()})
-	replica := emptyReplica(t)
-	applyCommits(t, replica, commits[0], c)
-	requireSameContents(t, store, replica.Store())
+func TestAVersion1HistoryGoesOnInVersion2ButNotTheOtherWay(t *testing.T) {
+	var first, second rowstore.Commit
+	require.NoError(t, first.UnmarshalBinary(readTestdata(t, "first-commit-v1.bin")))
+	require.NoError(t, second.UnmarshalBinary(readTestdata(t, "commit-v1.bin")))
+	var log commitLog
+	upgraded, follower := loadReplica(t, readTestdata(t, "store-v1.bin")), emptyReplica(t)
+	require.NoError(t, upgraded.Promote(&log))
+	insertRows(t, upgraded.Store(), frameRow(99, "car", 99))
+
+	applyCommits(t, follower, first, second, log.commits[0])
+	require.Equal(t, upgraded.Store().Snapshot().Position(), follower.Store().Snapshot().Position())
+
+	_, newer := goldenHistory(t)
+	follower = emptyReplica(t)
+	applyCommits(t, follower, newer[0])
+	requireCause(t, follower.Apply(second), rowstore.ErrDiverged)
+}
+
+func TestLongNamesDoNotBloatASavedStore(t *testing.T) {
+	var wide []rowstore.Cell
+	for i := range 4000 {
+		wide = append(wide, rowstore.NewComponent[float64](rowstore.ComponentName(fmt.Sprintf("%070d", i))).Cell(1))
+	}
+	for name, tc := range map[string]struct {
+		rows uint64
+		row  func(n uint64) rowstore.Row
+	}{
+		"one wide shape":   {100, func(n uint64) rowstore.Row { return staticRow(n, "a", wide...) }},
+		"many wide shapes": {100, func(n uint64) rowstore.Row { return staticRow(n, "a", wide[n:]...) }},
+		"long paths":       {50_000, func(n uint64) rowstore.Row { return staticRow(n, rowstore.EntityPath(fmt.Sprintf("%01000d", n%500))) }},
+	} {
+		store, size := storeOf(t), int64(0)
+		for n := uint64(1); n <= tc.rows; n++ {
+			size += insertRows(t, store, tc.row(n))[0].Row.SizeBytes()
+		}
+		saved := savedBytes(t, store.Snapshot())
+		require.Less(t, int64(len(saved)), size*3/2, name)
+		requireSameContents(t, store, loadStore(t, saved))
+	}
 }
 
 func TestTheZeroCommitHasNoEventsAndNoBinaryForm(t *testing.T) {
@@ -161,24 +226,24 @@ func TestTheZeroCommitHasNoEventsAndNoBinaryForm(t *testing.T) {
 
 func TestInputCutOrDamagedAtAnyByteIsCorrupt(t *testing.T) {
 	for i, f := range formats {
-		whole := readTestdata(t, f.golden)
+		whole := readTestdata(t, f.golden())
 		for n := range whole {
-			f.requireCorrupt(t, whole[:n], "the first %d bytes of %s", n, f.golden)
+			f.requireCorrupt(t, whole[:n], "the first %d bytes of %s", n, f.golden())
 			for _, mask := range []byte{0x01, 0x80, 0xff} {
 				damaged := slices.Clone(whole)
 				damaged[n] ^= mask
-				f.requireCorrupt(t, damaged, "byte %d of %s", n, f.golden)
+				f.requireCorrupt(t, damaged, "byte %d of %s", n, f.golden())
 			}
 		}
 		f.requireCorrupt(t, append(whole, 0), "a trailing byte")
-		f.requireCorrupt(t, readTestdata(t, formats[1-i].golden), "the other kind")
+		f.requireCorrupt(t, readTestdata(t, formats[i^1].golden()), "the other kind")
 	}
 }
 
 func TestANewerFormatSaysSo(t *testing.T) {
 	for _, f := range formats {
-		_, err := f.recode(t, f.seal(t, 2, []byte("anything")))
-		requireCause(t, err, errors.ErrUnsupported, "version 2", "newer")
+		_, err := f.recode(t, f.seal(t, latestVersion+1, []byte("anything")))
+		requireCause(t, err, errors.ErrUnsupported, fmt.Sprint("version ", latestVersion+1), "newer")
 		require.NotErrorIs(t, err, rowstore.ErrCorrupt)
 	}
 }
@@ -233,12 +298,16 @@ func TestMalformedContentsUnderGoodChecksumsAreCorrupt(t *testing.T) {
 
 // fuzz tries each input as it is, and as a header and a block with good checksums.
 func (f format) fuzz(ff *testing.F) {
-	ff.Add(readTestdata(ff, f.golden), []byte{})
-	header, block := f.goldenPayloads(ff)
-	ff.Add(header, block)
+	for version := range goldenPositions {
+		ff.Add(readTestdata(ff, f.in(version).golden()), []byte{})
+		header, block := f.in(version).goldenPayloads(ff)
+		ff.Add(header, block)
+	}
 	ff.Fuzz(func(t *testing.T, first, second []byte) {
 		f.requireSound(t, first)
-		f.requireSound(t, f.seal(t, 1, first, second))
+		for version := range goldenPositions {
+			f.requireSound(t, f.seal(t, version, first, second))
+		}
 	})
 }
 

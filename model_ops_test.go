@@ -39,6 +39,7 @@ type storeMachine struct {
 	retentions []gcRule
 	triggers   []*auditTrigger
 	rules      []*auditRule
+	hasBacklog bool // with room for every commit
 	watchers   []*auditWatcher
 	heard      []error // by the error handler, since the last write was judged
 
@@ -55,6 +56,9 @@ func newStoreMachine(t *rapid.T) *storeMachine {
 	for range drawFrom(t, "retentions", 0, 1, 2, 3) {
 		rule := m.source.drawRetention(t)
 		m.retentions, m.opts = append(m.retentions, rule), append(m.opts, rowstore.WithRetention(rule.opts))
+	}
+	if m.hasBacklog = rapid.Bool().Draw(t, "backlog"); m.hasBacklog {
+		m.opts = append(m.opts, rowstore.WithBacklog(1<<40))
 	}
 	for range drawFrom(t, "rules", 0, 0, 1, 2) {
 		rule := m.source.drawRule(t)

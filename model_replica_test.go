@@ -64,6 +64,7 @@ func (m *storeMachine) checkReplica(t *rapid.T) {
 	j.unsent = nil
 	j.view.check(t, &m.model)
 
+	require.Equal(t, m.store.Snapshot().Position(), j.replica.Store().Snapshot().Position())
 	want := m.store.Stats()
 	want.OverTarget = false // a replica runs no retention
 	require.Equal(t, want, j.replica.Store().Stats())

@@ -13,6 +13,7 @@ type config struct {
 	id         StoreID
 	retentions []GCOptions
 	rules      []Rule
+	backlog    int64
 	onError    func(error)
 }
 

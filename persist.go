@@ -10,11 +10,11 @@ import (
 	"github.com/rowstore-go/rowstore/internal/wire"
 )
 
-// WriteTo saves the snapshot for [Load]: its rows, their types, its counters and
-// the ids that its store had removed. The form is versioned, checksummed and
+// WriteTo saves the snapshot for [Load]: its rows, their types, its counters, its
+// [Position] and the ids that its store had removed. The form is versioned, checksummed and
 // portable. It is written a block at a time, and never holds up the store.
 func (s *Snapshot) WriteTo(w io.Writer) (int64, error) {
-	header := wire.StoreHeader{Counters: s.state.counters(), RemovedIDs: s.removed.AppendBinary(nil)}
+	header := wire.StoreHeader{Counters: s.state.counters(), Terms: s.state.terms, RemovedIDs: s.removed.AppendBinary(nil)}
 	n, err := wire.WriteStore(w, header, s.borrow(index.Request{}).All)
 	if err != nil {
 		return n, fmt.Errorf("rowstore: saving store %q: %w", string(s.ID()), err)
@@ -38,7 +38,7 @@ func Load(r io.Reader, opts ...Option) (*Store, error) {
 		return nil, err
 	}
 	s.state.id = c.idOrRandom()
-	s.startRetentions(c)
+	s.startWriting(c)
 	return s, nil
 }
 
@@ -55,6 +55,7 @@ func load(r io.Reader, c config) (*Store, error) {
 func (s *Store) restoreHeader(h wire.StoreHeader) error {
 	st := &s.state
 	st.id, st.generation, st.lastEvent = StoreID(h.Store), Generation{h.Inserts, h.Removals}, EventID(h.LastEvent)
+	st.terms, st.idMark, s.txn.idMark = h.Terms, h.IDMark, h.IDMark
 	if err := s.removed.Restore(h.RemovedIDs, idset.ID{Hi: record.LastIDTime() + 1}); err != nil {
 		return fmt.Errorf("removed ids: %w", err)
 	}

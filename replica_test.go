@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowstore-go/rowstore"
+	wireformat "github.com/rowstore-go/rowstore/internal/wire"
 )
 
 func TestAReplicasViewsHearWhatTheLeadersDo(t *testing.T) {
@@ -95,17 +96,24 @@ func TestAReplicaTakesOnlyItsStoresNextCommit(t *testing.T) {
 }
 
 func TestAReplicaDoesNotJudgeIDsAgain(t *testing.T) {
-	// The two have the same counters, but the replica has removed id 2.
+	// The leader's history has an id that was removed, and that it took again.
 	var log commitLog
-	leader, twin := leaderWith(t, &log), leaderWith(t, nil)
-	for n, store := range map[uint64]*rowstore.Store{1: leader, 2: twin} {
-		insertRows(t, store, staticRow(n, "car"))
-		deleteRows(t, store, n)
-	}
-	replica := loadReplica(t, savedBytes(t, twin.Snapshot()))
+	leader, replica := leaderWith(t, &log), emptyReplica(t)
+	insertRows(t, leader, staticRow(1, "car"))
+	deleteRows(t, leader, 1)
 	insertRows(t, leader, staticRow(2, "car"))
-	applyCommits(t, replica, log.commits[2])
-	requireSameContents(t, leader, replica.Store())
+	first, err := wireformat.DecodeCommit(commitBytes(t, log.commits[0]))
+	require.NoError(t, err)
+	again, err := wireformat.DecodeCommit(commitBytes(t, log.commits[2]))
+	require.NoError(t, err)
+	again.Changes = first.Changes
+	data, err := again.Encode()
+	require.NoError(t, err)
+	require.NoError(t, log.commits[2].UnmarshalBinary(data))
+
+	applyCommits(t, replica, log.commits...)
+
+	require.Equal(t, []uint64{1}, liveNumbers(replica.Store()))
 }
 
 func TestAReplicaKeepsItsStoresID(t *testing.T) {

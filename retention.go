@@ -44,12 +44,6 @@ type retention struct {
 	sweep  *sweep.Sweep
 }
 
-func (s *Store) startRetentions(c config) {
-	for _, opts := range c.retentions {
-		s.retentions = append(s.retentions, retention{opts.Target, sweep.Retain(s.index, opts.inner())})
-	}
-}
-
 // retain runs a retention, and returns its commit's events, if any.
 func (s *Store) retain(rt retention) []StoreEvent {
 	if !rt.sweep.Prepare() {

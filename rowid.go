@@ -20,6 +20,10 @@ const rowIDTextLen = 2 * record.IDBytes
 // even if the clock steps back, and distinct from those of other processes. It
 // is safe for concurrent use, and takes no lock while the clock runs true.
 //
+// Ids keep rising across a restart, too. Once a store has been loaded, reopened or
+// replicated, NewRowID is above every id in it that its writer's own NewRowID made.
+// That moves it for the whole process. Ids that came from elsewhere never do.
+//
 // Ids are not secret: one of them is enough to help guess others.
 func NewRowID() RowID { return RowID{record.NewID()} }
 

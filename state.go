@@ -1,6 +1,7 @@
 package rowstore
 
 import (
+	"github.com/rowstore-go/rowstore/internal/history"
 	"github.com/rowstore-go/rowstore/internal/index"
 	"github.com/rowstore-go/rowstore/internal/wire"
 )
@@ -11,12 +12,14 @@ type state struct {
 	id         StoreID
 	generation Generation
 	lastEvent  EventID
+	terms      history.Terms
+	idMark     uint64 // see [wire.Counters]
 	overTarget bool
 	rows       *index.View
 }
 
 func (st *state) counters() wire.Counters {
-	return wire.Counters{Store: string(st.id), Inserts: st.generation.Inserts, Removals: st.generation.Removals, LastEvent: uint64(st.lastEvent)}
+	return wire.Counters{Store: string(st.id), Inserts: st.generation.Inserts, Removals: st.generation.Removals, LastEvent: uint64(st.lastEvent), IDMark: st.idMark}
 }
 
 func (st *state) stats() Stats {

@@ -4,9 +4,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/rowstore-go/rowstore/internal/history"
 	"github.com/rowstore-go/rowstore/internal/idset"
 	"github.com/rowstore-go/rowstore/internal/index"
 	"github.com/rowstore-go/rowstore/internal/record"
+	"github.com/rowstore-go/rowstore/internal/sweep"
 	"github.com/rowstore-go/rowstore/internal/writelock"
 )
 
@@ -34,11 +36,15 @@ type Store struct {
 	hearing    hearing
 	delivery   delivery
 	retentions []retention
+	backlog    backlog
+	watched    bool // there has been a watcher
 	journal    Journal
+	term       uint64        // that of the next commit; see package history
 	following  bool          // this is a replica that has not been promoted
 	refusal    error         // why writes are refused, if they are
 	one        [1]StoreEvent // the commit of an Insert
 
+	delivered   atomic.Uint64 // the last event that everyone has heard, if watched
 	subscribers subscribers
 	onError     func(error)
 }
@@ -50,15 +56,24 @@ func New(opts ...Option) (*Store, error) {
 		return nil, err
 	}
 	s := newStore(c.idOrRandom(), c)
-	s.startRetentions(c)
+	s.startWriting(c)
 	return s, nil
 }
 
 func newStore(id StoreID, c config) *Store {
 	s := &Store{writer: writelock.New(), index: index.New(), rules: c.rules, onError: c.onError}
 	s.state = state{id: id, rows: &s.index.View}
-	s.txn.store = s
+	s.txn.store, s.backlog.limit = s, c.backlog
 	s.subscribers.current.Store(new(roster))
 	s.removed.Local = func(id idset.ID) bool { return record.ID(id).IsLocal() }
 	return s
+}
+
+// startWriting makes a store its own, whether it is new or has rows from elsewhere.
+func (s *Store) startWriting(c config) {
+	s.term = history.NewID()
+	record.RaiseIDs(s.state.idMark)
+	for _, opts := range c.retentions {
+		s.retentions = append(s.retentions, retention{opts.Target, sweep.Retain(s.index, opts.inner())})
+	}
 }

@@ -17,6 +17,7 @@ import (
 type txn struct {
 	store   *Store
 	highest record.ID // no id that was ever staged is above it
+	idMark  uint64    // nor is the high half of any that a writer made itself
 
 	events []StoreEvent // so far only their diffs
 	added  int          // how many of them are additions
@@ -93,12 +94,19 @@ func (tx *txn) change(d *StoreDiff) error {
 		rt.sweep.Added(e, r)
 	}
 	tx.raise(r.ID)
+	tx.mark(r.ID)
 	tx.added++
 	return nil
 }
 
 func notFound(r *record.Record) error {
 	return refuse(r, ErrRowNotFound, errors.New("no live row has this id"))
+}
+
+func (tx *txn) mark(id record.ID) {
+	if id.Hi > tx.idMark && id.IsLocal() {
+		tx.idMark = id.Hi
+	}
 }
 
 func (tx *txn) raise(id record.ID) {

@@ -1,10 +1,6 @@
 package rowstore
 
-import (
-	"cmp"
-	"context"
-	"sync"
-)
+import "cmp"
 
 // WatchOptions configures a [Watcher].
 type WatchOptions struct {
@@ -23,114 +19,81 @@ const (
 	minNameLimit       = 1 << 20
 )
 
-// A Watcher queues a store's commits for another goroutine, and never slows
-// writers. It is safe for concurrent use. Close it when done.
-//
-// If a write takes the queue past its limit, the queue is dropped and the
-// watcher ends with [ErrLagged]; to recover, call [Store.Watch] again. One write
-// of any size, with the commits that follow from it, does not lag a watcher
-// whose queue was empty.
-type Watcher struct {
-	reg    *Registration
-	maxLag int64
-	wake   chan struct{} // holds a token when Next may have something to return
-
-	mu     sync.Mutex
-	queue  watchQueue
-	write  uint64 // the last write heard of
-	exempt bool   // the queue was empty before that write
-	err    error  // why it ended
-}
-
 // Watch returns the whole state now, unfiltered, and a watcher of every matching
 // change after it, with no gap and no overlap. Bad options get
 // [ErrInvalidArgument], and a call from the store's callback [ErrReentrantWrite].
 func (s *Store) Watch(opts WatchOptions) (*Snapshot, *Watcher, error) {
-	if opts.MaxLagBytes < 0 {
-		return nil, nil, errorf(ErrInvalidArgument, "MaxLagBytes %d is negative", opts.MaxLagBytes)
-	}
-	w := &Watcher{maxLag: cmp.Or(opts.MaxLagBytes, defaultMaxLagBytes), wake: make(chan struct{}, 1)}
-	var err error
-	if w.reg, err = s.newRegistration(w, []ViewOption{Matching(opts.Filter)}); err != nil {
-		return nil, nil, err
-	}
-	w.reg.view = ViewFunc(func(events []StoreEvent) { w.push(events, s.delivery.write) })
 	var now *Snapshot
-	if _, err := s.subscribe(w.reg, func() { now = s.Snapshot() }); err != nil {
-		return nil, nil, err
-	}
-	return now, w, nil
+	w, err := s.watch(opts, func(w *Watcher) error {
+		now = s.Snapshot()
+		w.reached = now.Position()
+		return nil
+	})
+	return now, w, err
 }
 
-func (w *Watcher) push(events []StoreEvent, write uint64) {
-	c := newQueuedCommit(events)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.err != nil {
-		return
+// WatchFrom returns a watcher of exactly the matching commits after a position:
+// those that have been made, from the backlog, and then the live ones. It never
+// gives a silent gap, repeat or mix of histories. It fails instead, with:
+//
+//   - [ErrLagged] if those commits are no longer kept; see [WithBacklog]. A position
+//     at the store's last commit needs no backlog.
+//   - [ErrDiverged] if the position is not in this store's history, or is beyond its
+//     last event.
+//   - [ErrInvalidArgument] for the zero Position or bad options; and, meaning "try
+//     again later", for a position that an unpromoted replica has yet to reach.
+//
+// After the first two, start afresh from [Store.Watch]. Catching up on the backlog
+// does not count as lag, though the watcher keeps that much in memory until it has.
+func (s *Store) WatchFrom(p Position, opts WatchOptions) (*Watcher, error) {
+	if p == (Position{}) {
+		return nil, errorf(ErrInvalidArgument, "WatchFrom got the zero Position; to start without one, use Watch")
 	}
-	if write != w.write {
-		w.write, w.exempt = write, len(w.queue.commits) == 0
-	}
-	w.queue.push(c)
-	switch nameLimit := max(w.maxLag, minNameLimit); {
-	case w.exempt:
-	case w.queue.rowBytes > w.maxLag:
-		w.end(errorf(ErrLagged, "watcher fell more than %d bytes behind, at event %d", w.maxLag, events[0].EventID))
-	case w.queue.namesExceed(nameLimit):
-		w.end(errorf(ErrLagged, "watcher fell behind by rows with more than %d bytes of names, at event %d", nameLimit, events[0].EventID))
-	}
-	w.signal()
+	return s.watch(opts, func(w *Watcher) (err error) {
+		w.reached = p
+		w.past, err = s.commitsAfter(p)
+		return err
+	})
 }
 
-func (w *Watcher) signal() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
+// watch calls start with a new watcher, between writes.
+func (s *Store) watch(opts WatchOptions, start func(*Watcher) error) (*Watcher, error) {
+	if opts.MaxLagBytes < 0 {
+		return nil, errorf(ErrInvalidArgument, "MaxLagBytes %d is negative", opts.MaxLagBytes)
 	}
+	w := &Watcher{store: s, maxLag: cmp.Or(opts.MaxLagBytes, defaultMaxLagBytes), wake: make(chan struct{}, 1)}
+	reg, err := s.newRegistration(w, []ViewOption{Matching(opts.Filter)})
+	if err != nil {
+		return nil, err
+	}
+	w.reg, reg.view = reg, ViewFunc(w.push)
+
+	if err := s.lock(); err != nil {
+		return nil, err
+	}
+	defer s.unlock()
+	if err := start(w); err != nil {
+		return nil, err
+	}
+	s.watched = true
+	s.subscribers.add(reg)
+	return w, nil
 }
 
-func (w *Watcher) end(err error) {
-	w.queue, w.err = watchQueue{}, err
-	w.reg.Unregister()
-	w.signal()
+// commitInHand returns the place of the commit being delivered, with some events.
+func (s *Store) commitInHand(events []StoreEvent) keptCommit {
+	before, _ := s.state.positionAt(s.delivery.events[0].EventID - 1)
+	return keptCommit{events, before, s.state.position()}
 }
 
-// Next returns the next commit's matching events; the slice is the caller's. If
-// none is queued it waits, and returns ctx's error if that ends first, after
-// which the watcher is still good. So to drain the queue and stop, cancel ctx.
-// Once the watcher has ended, Next returns [ErrLagged] or [ErrClosed].
-func (w *Watcher) Next(ctx context.Context) ([]StoreEvent, error) {
-	for {
-		ended := ctx.Err() // before the pop, so that no earlier commit is left behind
-		if events, err := w.pop(); events != nil || err != nil {
-			return events, err
-		}
-		if ended != nil {
-			return nil, ended
-		}
-		select {
-		case <-w.wake:
-		case <-ctx.Done():
-		}
+// lastDelivered returns a position up to which every watcher has been offered every
+// commit, or the zero Position.
+func (s *Store) lastDelivered() Position {
+	event := EventID(s.delivered.Load())
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if p, known := s.state.positionAt(event); known {
+		return p
 	}
-}
-
-func (w *Watcher) pop() (events []StoreEvent, err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	events = w.queue.pop()
-	if len(w.queue.commits) > 0 || w.err != nil {
-		w.signal() // for any other goroutine in Next
-	}
-	return events, w.err
-}
-
-// Close ends the watcher and drops its queue. It is safe anywhere, and twice.
-func (w *Watcher) Close() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.err == nil {
-		w.end(errorf(ErrClosed, "watcher"))
-	}
+	return Position{}
 }

@@ -19,14 +19,16 @@ type watchQueue struct {
 }
 
 type queuedCommit struct {
-	events              []StoreEvent
+	keptCommit
 	rowBytes, nameBound int64
 }
 
-func newQueuedCommit(events []StoreEvent) queuedCommit {
-	c := queuedCommit{events: slices.Clone(events)}
-	for i := range events {
-		r := events[i].Row.rec
+// newQueuedCommit copies the events of a commit.
+func newQueuedCommit(lent keptCommit) queuedCommit {
+	c := queuedCommit{keptCommit: lent}
+	c.events = slices.Clone(lent.events)
+	for i := range c.events {
+		r := c.events[i].Row.rec
 		l := r.Layout()
 		c.rowBytes += r.Footprint(l.Shape)
 		c.nameBound += l.SoleBytes()
@@ -39,11 +41,7 @@ func (q *watchQueue) push(c queuedCommit) {
 	q.count(c, +1)
 }
 
-// pop returns nil if the queue is empty.
-func (q *watchQueue) pop() []StoreEvent {
-	if len(q.commits) == 0 {
-		return nil
-	}
+func (q *watchQueue) pop() keptCommit {
 	c := q.commits[0]
 	q.commits[0] = queuedCommit{}
 	q.commits = q.commits[1:]
@@ -51,7 +49,7 @@ func (q *watchQueue) pop() []StoreEvent {
 		q.names = nil
 	}
 	q.count(c, -1)
-	return c.events
+	return c.keptCommit
 }
 
 func (q *watchQueue) count(c queuedCommit, sign int) {

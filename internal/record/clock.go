@@ -13,6 +13,13 @@ func NewID() ID { return processClock.next() }
 // LastIDTime returns a high half that no id from [NewID] is above.
 func LastIDTime() uint64 { return processClock.last.Load() }
 
+// RaiseIDs makes every later id from [NewID] have a high half above hi.
+func RaiseIDs(hi uint64) {
+	for last := LastIDTime(); last < hi && !processClock.last.CompareAndSwap(last, hi); {
+		last = LastIDTime()
+	}
+}
+
 // MadeBefore says which ids are more than age old: any whose high half is below
 // wall, and local ones below local, which is never less. The two differ only
 // once ids have run ahead of the wall clock.

@@ -9,11 +9,20 @@ import (
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
-// A block is some of a stream's changes. It spells out each shape and path once,
-// and then refers to it by number, so it needs nothing from another block.
+// A block is some of a stream's changes. It spells out each shape, component and
+// path once, and then refers to it by number, so it needs nothing from another block.
 
-// blockBytes ends a block, with the change that takes it past this.
-const blockBytes = 256 << 10
+const (
+	// blockBytes ends a block, with the change that takes it past this.
+	blockBytes = 256 << 10
+
+	// Definitions longer than shortDefinition would bloat a stream that repeated them
+	// so often. Their block goes on until it has payback times as much else; or, if no
+	// one of them needs that, to longBlockBytes.
+	shortDefinition = 64
+	payback         = 8
+	longBlockBytes  = 8 << 20
+)
 
 // How a shape says that a component's cells are written.
 const (
@@ -21,6 +30,22 @@ const (
 	formFixed
 	formVarying
 )
+
+// A cellForm is a component, and how its cells are written.
+type cellForm struct {
+	component *record.Component
+	form      byte
+}
+
+func formOf(s *record.Slot) cellForm {
+	switch {
+	case s.IsCleared():
+		return cellForm{s.Component, formCleared}
+	case s.Varies():
+		return cellForm{s.Component, formVarying}
+	}
+	return cellForm{s.Component, formFixed}
+}
 
 // A Change is a row to add or, with no Row, the id of one to remove.
 type Change struct {
@@ -33,7 +58,11 @@ type streamWriter struct {
 	out    frames.Writer
 	block  []byte
 	shapes numbering[*record.Shape]
+	forms  numbering[cellForm]
 	paths  numbering[string]
+
+	// Of the block's long definitions.
+	defined, longest int
 }
 
 // Growing its buffers and maps would cost a commit more than encoding it does.
@@ -53,10 +82,21 @@ func (w *streamWriter) write(c Change) error {
 	} else {
 		w.block = w.appendRow(w.block, c.Row)
 	}
-	if len(w.block) < blockBytes {
+	if !w.isFull() {
 		return nil
 	}
 	return w.flush()
+}
+
+func (w *streamWriter) isFull() bool {
+	rest := len(w.block) - w.defined
+	return len(w.block) >= blockBytes && (rest/payback >= w.defined || len(w.block) >= longBlockBytes && rest/payback >= w.longest)
+}
+
+func (w *streamWriter) noteDefinition(bytes int) {
+	if bytes > shortDefinition {
+		w.defined, w.longest = w.defined+bytes, max(w.longest, bytes)
+	}
 }
 
 func (w *streamWriter) appendRow(b []byte, r *record.Record) []byte {
@@ -64,11 +104,14 @@ func (w *streamWriter) appendRow(b []byte, r *record.Record) []byte {
 	sh := l.Shape
 	b, isNew := w.shapes.appendNumber(b, sh)
 	if isNew {
-		b = appendShape(b, sh)
+		start := len(b)
+		b = w.appendShape(b, sh)
+		w.noteDefinition(len(b) - start)
 	}
 	b, isNew = w.paths.appendNumber(b, l.Entity)
 	if isNew {
 		b = appendString(b, l.Entity)
+		w.noteDefinition(len(l.Entity))
 	}
 	for _, t := range r.Times(sh) {
 		b = binary.LittleEndian.AppendUint64(b, uint64(t))
@@ -84,21 +127,21 @@ func (w *streamWriter) appendRow(b []byte, r *record.Record) []byte {
 	return b
 }
 
-func appendShape(b []byte, sh *record.Shape) []byte {
+func (w *streamWriter) appendShape(b []byte, sh *record.Shape) []byte {
 	b = binary.AppendUvarint(b, uint64(len(sh.Timelines)))
 	for _, tl := range sh.Timelines {
 		b = appendTimeline(b, tl)
 	}
 	b = binary.AppendUvarint(b, uint64(len(sh.Slots)))
-	for _, s := range sh.Slots {
-		b = appendString(b, s.Name)
-		switch {
-		case s.IsCleared():
-			b = append(b, formCleared)
-		case s.Varies():
-			b = appendString(append(b, formVarying), s.Descriptor())
-		default:
-			b = appendString(append(b, formFixed), s.Descriptor())
+	for i := range sh.Slots {
+		f := formOf(&sh.Slots[i])
+		var isNew bool
+		b, isNew = w.forms.appendNumber(b, f)
+		if isNew {
+			b = append(appendString(b, f.component.Name), f.form)
+		}
+		if isNew && f.form != formCleared {
+			b = appendString(b, f.component.Descriptor())
 		}
 	}
 	return b
@@ -111,7 +154,9 @@ func (w *streamWriter) flush() error {
 	block := w.block
 	w.block = w.block[:0]
 	w.shapes.reset()
+	w.forms.reset()
 	w.paths.reset()
+	w.defined, w.longest = 0, 0
 	return w.out.Frame(block)
 }
 

@@ -3,8 +3,8 @@ package wire
 import "github.com/rowstore-go/rowstore/internal/record"
 
 // readBlock hands each of a block's changes to take.
-func readBlock(block []byte, take func(Change) error) error {
-	for d := (blockDecoder{decoder: decoder{rest: block}}); len(d.rest) > 0; {
+func readBlock(block []byte, version uint32, take func(Change) error) error {
+	for d := (blockDecoder{decoder: decoder{rest: block}, version: version}); len(d.rest) > 0; {
 		c := d.change()
 		if d.err != nil {
 			return d.err
@@ -18,8 +18,10 @@ func readBlock(block []byte, take func(Change) error) error {
 
 type blockDecoder struct {
 	decoder
-	shapes []template
-	paths  []string
+	version uint32
+	shapes  []template
+	forms   []cellForm
+	paths   []string
 
 	// Room for the row being read.
 	at    []record.Stamp
@@ -30,11 +32,6 @@ type blockDecoder struct {
 type template struct {
 	timelines []record.Timeline
 	cells     []cellForm
-}
-
-type cellForm struct {
-	component *record.Component
-	form      byte
 }
 
 func (d *blockDecoder) change() Change {
@@ -63,7 +60,7 @@ func (d *blockDecoder) template() (t template) {
 	for i := range t.timelines {
 		t.timelines[i] = d.timeline()
 	}
-	t.cells = make([]cellForm, d.count(record.MaxComponents, 3, "number of components"))
+	t.cells = make([]cellForm, d.count(record.MaxComponents, 1, "number of components"))
 	for i := range t.cells {
 		t.cells[i] = d.cellForm()
 	}
@@ -71,6 +68,21 @@ func (d *blockDecoder) template() (t template) {
 }
 
 func (d *blockDecoder) cellForm() cellForm {
+	if d.version == 1 { // each shape spells out its own
+		return d.newCellForm()
+	}
+	n := d.count(len(d.forms)+1, 0, "component number")
+	if n == 0 {
+		d.fail("component number 0")
+		return cellForm{}
+	}
+	if n > len(d.forms) {
+		d.forms = append(d.forms, d.newCellForm())
+	}
+	return d.forms[n-1]
+}
+
+func (d *blockDecoder) newCellForm() cellForm {
 	name, form := d.name("component name"), d.byte("form")
 	if form == formCleared {
 		return cellForm{record.Cleared(name), form}

@@ -1,23 +1,30 @@
 package wire
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 
+	"github.com/rowstore-go/rowstore/internal/history"
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
 // A StoreHeader is all of a saved store but its rows.
 type StoreHeader struct {
 	Counters
+	Terms      history.Terms
 	RemovedIDs []byte // as package idset writes them
 }
 
 // WriteStore saves a store, given its rows by id. It returns the bytes written.
 func WriteStore(to io.Writer, h StoreHeader, rows iter.Seq[*record.Record]) (int64, error) {
-	w := savedStore.newWriter(to, append(h.append(nil), h.RemovedIDs...))
+	header := binary.AppendUvarint(h.append(nil), uint64(len(h.Terms)))
+	for _, term := range h.Terms {
+		header = binary.AppendUvarint(binary.LittleEndian.AppendUint64(header, term.ID), term.First)
+	}
+	w := savedStore.newWriter(to, append(header, h.RemovedIDs...))
 	for r := range rows {
 		if w.write(Change{r.ID, r}) != nil {
 			break
@@ -35,8 +42,10 @@ func ReadStore(from io.Reader, header func(StoreHeader) error, row func(*record.
 		rows uint64
 		last record.ID
 	)
-	readHeader := func(d *decoder) {
-		h = StoreHeader{d.counters(), d.take(len(d.rest), "removed ids")}
+	readHeader := func(d *decoder, version uint32) {
+		h.Counters = d.counters(version)
+		h.Terms = d.terms(version, h.LastEvent)
+		h.RemovedIDs = d.take(len(d.rest), "removed ids")
 		if d.err == nil {
 			d.err = header(h)
 		}
@@ -53,4 +62,19 @@ func ReadStore(from io.Reader, header func(StoreHeader) error, row func(*record.
 		return savedStore.malformed(fmt.Errorf("its %d rows do not agree with its counters", rows))
 	}
 	return err
+}
+
+func (d *decoder) terms(version uint32, lastEvent uint64) (terms history.Terms) {
+	if version == 1 && lastEvent > 0 {
+		return terms.With(0, 1)
+	}
+	if version > 1 {
+		for range d.count(history.MaxTerms, 9, "number of terms") {
+			terms = append(terms, history.Term{ID: d.uint64("term"), First: d.number("term's first event")})
+		}
+	}
+	if !terms.IsValid(lastEvent) {
+		d.fail("its terms do not lead up to event %d", lastEvent)
+	}
+	return terms
 }

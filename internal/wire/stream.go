@@ -11,7 +11,7 @@ import (
 // Saved stores and commits are streams: a header, and then blocks of changes, each
 // in a checksummed frame.
 
-const streamVersion = 1
+const streamVersion = 2
 
 // A streamKind is one of the two.
 type streamKind struct{ magic, name string }
@@ -41,7 +41,7 @@ func (k streamKind) explain(err error) error {
 
 // read hands a stream's header to header, which must use all of it, and each of
 // its changes to change.
-func (k streamKind) read(r io.Reader, header func(*decoder), change func(Change) error) error {
+func (k streamKind) read(r io.Reader, header func(d *decoder, version uint32), change func(Change) error) error {
 	in, version, err := frames.NewReader(r, k.magic)
 	switch {
 	case err != nil:
@@ -58,7 +58,7 @@ func (k streamKind) read(r io.Reader, header func(*decoder), change func(Change)
 		return k.explain(err)
 	}
 	d := decoder{rest: payload}
-	header(&d)
+	header(&d, version)
 	if len(d.rest) > 0 {
 		d.fail("%d bytes follow the header", len(d.rest))
 	}
@@ -74,7 +74,7 @@ func (k streamKind) read(r io.Reader, header func(*decoder), change func(Change)
 		if payload == nil {
 			return nil
 		}
-		if err := readBlock(payload, change); err != nil {
+		if err := readBlock(payload, version, change); err != nil {
 			return k.malformed(err)
 		}
 	}

@@ -59,19 +59,25 @@ func (d *decoder) uint64(what string) uint64 {
 	return 0
 }
 
+func (d *decoder) number(what string) uint64 {
+	n, width := binary.Uvarint(d.rest)
+	if width <= 0 {
+		d.fail("%s is cut short or overflows", what)
+		return 0
+	}
+	d.rest = d.rest[width:]
+	return n
+}
+
 // count reads a number, at most limit, of things that each need at least
 // minBytes of the remaining input.
 func (d *decoder) count(limit, minBytes int, what string) int {
-	n, width := binary.Uvarint(d.rest)
-	switch {
-	case width <= 0:
-		d.fail("%s is cut short or overflows", what)
+	switch n := d.number(what); {
 	case n > uint64(limit):
 		d.fail("%s: %d is past the limit of %d", what, n, limit)
-	case n*uint64(minBytes) > uint64(len(d.rest)-width):
+	case n*uint64(minBytes) > uint64(len(d.rest)):
 		d.fail("%s: %d is more than the input holds", what, n)
 	default:
-		d.rest = d.rest[width:]
 		return int(n)
 	}
 	return 0

@@ -42,7 +42,7 @@ func TestRowsRoundTrip(t *testing.T) {
 }
 
 func TestCommitsRoundTrip(t *testing.T) {
-	want := wire.Commit{Counters: wire.Counters{Store: "s", Inserts: 1 << 40, Removals: 3, LastEvent: 1 << 41}}
+	want := wire.Commit{Counters: wire.Counters{Store: "s", Inserts: 1 << 40, Removals: 3, LastEvent: 1 << 41, IDMark: 5}, Term: 6, PreviousTerm: 7}
 	for _, r := range someRows() {
 		want.Changes = append(want.Changes, wire.Change{ID: r.ID, Row: r}, wire.Change{ID: r.ID})
 	}
@@ -52,7 +52,7 @@ func TestCommitsRoundTrip(t *testing.T) {
 	got, err := wire.DecodeCommit(data)
 
 	require.NoError(t, err)
-	require.Equal(t, want.Counters, got.Counters)
+	require.Equal(t, []any{want.Counters, want.Term, want.PreviousTerm}, []any{got.Counters, got.Term, got.PreviousTerm})
 	require.True(t, slices.EqualFunc(want.Changes, got.Changes, func(a, b wire.Change) bool {
 		return a.ID == b.ID && (a.Row == nil && b.Row == nil || a.Row.Equal(b.Row))
 	}))
@@ -61,6 +61,7 @@ func TestCommitsRoundTrip(t *testing.T) {
 func saved(t *testing.T, rows []*record.Record) (wire.StoreHeader, []byte) {
 	n := uint64(len(rows))
 	h := wire.StoreHeader{Counters: wire.Counters{Store: "s", Inserts: n + 1, Removals: 1, LastEvent: n + 2}, RemovedIDs: []byte("ids")}
+	h.Terms = h.Terms.With(0, 1).With(9, 2)
 	var buf bytes.Buffer
 	written, err := wire.WriteStore(&buf, h, slices.Values(rows))
 	require.NoError(t, err)
