@@ -71,7 +71,7 @@ func (s *Store) announce(events []StoreEvent) {
 	}
 	d := &s.delivery
 	d.write++
-	d.settling = len(s.retentions) > 0
+	d.settling = s.retentions != nil
 	s.startDelivery(events)
 	s.resume()
 }
@@ -131,17 +131,16 @@ func (s *Store) followUp() (events []StoreEvent) {
 	d := &s.delivery
 	for d.settling && events == nil {
 		d.followUps = recycle(d.followUps)
-		switch {
-		case len(d.cascade.answers) > 0:
+		if len(d.cascade.answers) > 0 {
 			events = s.applyAnswer()
 			if events != nil {
 				d.retention = 0
 			}
-		case d.retention < len(s.retentions):
-			next := s.retentions[d.retention]
-			d.retention++
-			events = s.retain(next)
-		default:
+			continue
+		}
+		var ran bool
+		events, ran = s.retain()
+		if !ran {
 			s.noteOverTarget()
 			d.stopSettling()
 		}

@@ -25,15 +25,21 @@ type GCOptions struct {
 	// Budget limits how long a collection takes; 0 means no limit. It is not
 	// checked until one row has gone, so every collection makes progress.
 	Budget time.Duration
+	// Scope, unless it is the zero Query, is the only rows that are removed or
+	// counted. KeepRows, KeepBytes and DropFraction measure just those, in bytes by
+	// their share of [Stats.Bytes], and KeepLast takes its greatest time from them. So a
+	// noisy subtree cannot push out a quiet one. Protections are still judged over the
+	// whole store. Descending is ignored.
+	Scope Query
 }
 
 // GC removes whole rows as one commit, lowest id first, until the target is met
 // or only protected rows are left. It removes no more than the target needs.
 // Rows whose ids come from a fast clock therefore go last.
 //
-// It costs O(log n) for each row that it removes or passes over; [Horizon] and
-// [KeepLast] add O(log n) an entity. Reads wait meanwhile. Bad options get
-// [ErrInvalidArgument]; nothing is clamped.
+// It costs O(log n) for each row that it removes or passes over; a target with a
+// timeline adds O(log n) an entity, and a Scope O(log n) for each row in it. Reads
+// may wait meanwhile. Bad options get [ErrInvalidArgument]; nothing is clamped.
 func (s *Store) GC(opts GCOptions) ([]StoreEvent, error) {
 	if err := opts.check(); err != nil {
 		return nil, err
@@ -52,7 +58,7 @@ func (s *Store) GC(opts GCOptions) ([]StoreEvent, error) {
 
 // inner returns options that share no memory with o.
 func (o *GCOptions) inner() sweep.Options {
-	opts := sweep.Options{Target: o.Target.target, ProtectLatest: o.ProtectLatest, IncludeStatic: o.IncludeStatic, Budget: o.Budget}
+	opts := sweep.Options{Target: o.Target.target, Scope: o.Scope.filter(), ProtectLatest: o.ProtectLatest, IncludeStatic: o.IncludeStatic, Budget: o.Budget}
 	for _, q := range o.Protect {
 		opts.Protect = append(opts.Protect, q.filter())
 	}
@@ -75,5 +81,5 @@ func (o *GCOptions) check() error {
 			return err
 		}
 	}
-	return nil
+	return o.Scope.check()
 }

@@ -55,6 +55,16 @@ func MaxAge(d time.Duration) GCTarget {
 	return gcTarget(sweep.Target{Kind: sweep.MaxAge, N: int64(d)}).unless(d < 0, "the age is negative")
 }
 
+// MaxAgeOn is [Horizon] at the wall clock less d, on a timestamp timeline. It goes by
+// the rows' own times, where [MaxAge] goes by their ids; and unlike under [KeepLast],
+// one row far in the future harms no other. As a retention it may keep rows up to
+// d/16 longer.
+func MaxAgeOn(tl Timeline, d time.Duration) GCTarget {
+	return gcTarget(sweep.Target{Kind: sweep.MaxAgeOn, N: int64(d), Timeline: tl.tl}).
+		unless(d < 0, "the age is negative").
+		unless(tl.Kind() != Timestamp || tl.Name() == "", "it needs a timestamp timeline")
+}
+
 // KeepLast is [Horizon] at the timeline's greatest live time less span.
 //
 // One row with a time far ahead therefore expires the rest. And a value that
@@ -83,6 +93,8 @@ func (t GCTarget) String() string {
 		return fmt.Sprintf("KeepRows(%d)", t.N)
 	case sweep.MaxAge:
 		return fmt.Sprintf("MaxAge(%v)", time.Duration(t.N))
+	case sweep.MaxAgeOn:
+		return fmt.Sprintf("MaxAgeOn(%q, %v)", t.Timeline.Name(), time.Duration(t.N))
 	case sweep.KeepLast:
 		return fmt.Sprintf("KeepLast(%q, %d)", t.Timeline.Name(), t.N)
 	}

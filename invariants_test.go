@@ -4,7 +4,6 @@ package rowstore
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 )
 
@@ -12,10 +11,8 @@ import (
 // returns what differs.
 func CheckInvariants(s *Store) error {
 	errs := []error{s.index.Check()}
-	for _, rt := range s.retentions {
-		if err := rt.sweep.Check(); err != nil {
-			errs = append(errs, fmt.Errorf("retention %v: %w", rt.target, err))
-		}
+	if s.retentions != nil {
+		errs = append(errs, s.retentions.Check())
 	}
 	that := func(holds bool, complaint string) {
 		if !holds {

@@ -36,6 +36,7 @@ func (s *Store) journalAndCommit(draft []StoreEvent) ([]StoreEvent, error) {
 		return nil, err
 	}
 	tx := s.startCommit(draft)
+	tx.expect(draft)
 	for i := range draft {
 		tx.force(&draft[i].StoreDiff)
 	}

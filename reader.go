@@ -21,6 +21,7 @@ type Reader interface {
 	Rows(q Query) iter.Seq[Row]
 	Count(q Query) int
 	Page(q Query, opts PageOptions) (Page, error)
+	Windows(s Series, during TimeRange, width int64) ([]Window, error)
 	Entities() []EntityPath
 	Timelines() []Timeline
 	Components(entity EntityPath) []ComponentName

@@ -120,6 +120,7 @@ func (r *Replica) check(c *Commit) error {
 
 // follow stages a leader's commit.
 func (tx *txn) follow(c *wire.Commit) error {
+	tx.refills = c.Changes[len(c.Changes)-1].Row != nil
 	for _, change := range c.Changes {
 		d := Add(Row{rec: change.Row})
 		if change.Row == nil {

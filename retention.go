@@ -1,20 +1,20 @@
 package rowstore
 
-import (
-	"slices"
-
-	"github.com/rowstore-go/rowstore/internal/sweep"
-)
+import "github.com/rowstore-go/rowstore/internal/sweep"
 
 // WithRetention has the store collect after every write, as [Store.GC] would.
-// The target must be [KeepBytes], [KeepRows], [MaxAge] or [KeepLast].
+// The target must be [KeepBytes], [KeepRows], [MaxAge], [MaxAgeOn] or [KeepLast]; or
+// [Everything], if ProtectLatest is above 0. With ProtectLatest of 1, that makes a
+// store of current values, in which a despawned entity leaves nothing; so a late row
+// can bring one back.
 //
 // After a write and its triggers' commits, each retention runs in the order
 // given, as a commit of its own, before the write returns. Each obeys its own
 // protections and no other's. There is no timer, and a write that changes
 // nothing runs none, so an idle store keeps rows past their age. One that runs
 // out of Budget carries on at the next write. The amortised cost does not grow
-// with the number of protected rows or entities.
+// with the number of protected rows or entities, nor with that of scopes whose
+// entities the write misses. Those still expire by the clock.
 //
 // If protected rows alone exceed a size target, writes still succeed;
 // [Stats.OverTarget] is true, and the error handler hears [ErrOverTarget] each
@@ -28,46 +28,47 @@ func WithRetention(opts GCOptions) Option {
 		if err := opts.check(); err != nil {
 			return err
 		}
-		switch opts.Target.target.Kind {
-		case sweep.KeepBytes, sweep.KeepRows, sweep.MaxAge, sweep.KeepLast:
-			c.retentions = append(c.retentions, opts)
-			return nil
+		switch kind := opts.Target.target.Kind; {
+		case kind == sweep.DropFraction, kind == sweep.Horizon:
+			return errorf(ErrInvalidArgument, "target %v is for GC only, not for retention", opts.Target)
+		case kind == sweep.Everything && opts.ProtectLatest == 0:
+			return errorf(ErrInvalidArgument, "a retention of Everything() needs ProtectLatest above 0")
 		}
-		return errorf(ErrInvalidArgument, "target %v is for GC only, not for retention", opts.Target)
-	}
-}
-
-// A retention is a sweep that lasts as long as its store. The txn tells it of
-// every change.
-type retention struct {
-	target GCTarget
-	sweep  *sweep.Sweep
-}
-
-// retain runs a retention, and returns its commit's events, if any.
-func (s *Store) retain(rt retention) []StoreEvent {
-	if !rt.sweep.Prepare() {
+		c.retentions = append(c.retentions, opts)
 		return nil
 	}
+}
+
+// retain runs the next retention that has work, and returns its commit's events, if
+// any. It is false if there is no such retention.
+func (s *Store) retain() (_ []StoreEvent, ran bool) {
+	if s.retentions == nil {
+		return nil, false
+	}
+	w, number := s.retentions.Next(s.delivery.retention)
+	if w == nil {
+		return nil, false
+	}
+	s.delivery.retention = number + 1
+
 	var result sweep.Result
 	events, err := s.commit(s.delivery.followUps, func(tx *txn) (err error) {
-		result, err = tx.collect(rt.sweep)
+		result, err = tx.collect(w)
 		return err
 	})
 	switch r := result.Oversized; {
 	case err != nil:
-		s.delivery.followUpFailed(during(err, "retention %v", rt.target))
+		s.delivery.followUpFailed(during(err, "retention %v", s.targets[number]))
 	case r != nil:
 		s.delivery.report(errorf(ErrOverTarget, "retention %v: row %v at %.200q, of %d bytes, does not fit even alone, and was removed in place of older rows",
-			rt.target, RowID{r.ID}, r.Layout().Entity, r.Footprint(r.Shape())))
+			s.targets[number], RowID{r.ID}, r.Layout().Entity, r.Footprint(r.Shape())))
 	}
-	return events
+	return events, true
 }
 
 // noteOverTarget brings [Stats.OverTarget] up to date, once retention is done.
 func (s *Store) noteOverTarget() {
-	i := slices.IndexFunc(s.retentions, func(rt retention) bool { return rt.sweep.IsOver() })
-	over := i >= 0
+	over := s.retentions != nil && s.retentions.Settle()
 	if over == s.state.overTarget {
 		return
 	}
@@ -76,6 +77,7 @@ func (s *Store) noteOverTarget() {
 	s.forgetSnapshot()
 	s.mu.Unlock()
 	if over {
-		s.delivery.report(errorf(ErrOverTarget, "retention %v: %d protected rows take %d bytes", s.retentions[i].target, s.index.Len(), s.index.Bytes()))
+		number, rows, bytes := s.retentions.FirstOver()
+		s.delivery.report(errorf(ErrOverTarget, "retention %d, %v: %d protected rows, of %d bytes counted", number, s.targets[number], rows, bytes))
 	}
 }

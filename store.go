@@ -35,7 +35,8 @@ type Store struct {
 	rules      []Rule
 	hearing    hearing
 	delivery   delivery
-	retentions []retention
+	retentions *sweep.Retentions // nil if there are none
+	targets    []GCTarget        // theirs
 	backlog    backlog
 	watched    bool // there has been a watcher
 	journal    Journal
@@ -73,7 +74,11 @@ func newStore(id StoreID, c config) *Store {
 func (s *Store) startWriting(c config) {
 	s.term = history.NewID()
 	record.RaiseIDs(s.state.idMark)
-	for _, opts := range c.retentions {
-		s.retentions = append(s.retentions, retention{opts.Target, sweep.Retain(s.index, opts.inner())})
+	var opts []sweep.Options
+	for _, o := range c.retentions {
+		opts, s.targets = append(opts, o.inner()), append(s.targets, o.Target)
+	}
+	if opts != nil {
+		s.retentions = sweep.Retain(s.index, opts)
 	}
 }

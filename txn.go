@@ -23,6 +23,10 @@ type txn struct {
 	added  int          // how many of them are additions
 	limit  int          // the most that may be staged
 
+	// refills says that the commit ends with an addition, which may be to an entity
+	// that it has emptied.
+	refills bool
+
 	gone   map[record.ID]bool // the removals among the first listed events
 	listed int
 }
@@ -38,7 +42,10 @@ func (tx *txn) begin(room []StoreEvent, limit int) { tx.events, tx.added, tx.lim
 // it undoes them.
 func (tx *txn) end(err error) ([]StoreEvent, error) {
 	events := tx.events
-	tx.events, tx.gone, tx.listed = nil, nil, 0
+	tx.events, tx.gone, tx.listed, tx.refills = nil, nil, 0, false
+	if ix := tx.store.index; ix.IsUntidy() {
+		ix.Tidy()
+	}
 	if err != nil {
 		tx.undo(events)
 		return nil, err
@@ -51,6 +58,7 @@ func (tx *txn) end(err error) ([]StoreEvent, error) {
 
 // apply stages a draft, which becomes the txn's events.
 func (tx *txn) apply(draft []StoreEvent) error {
+	tx.expect(draft)
 	for i := range draft {
 		tx.events = draft[:i]
 		if i == tx.limit {
@@ -74,12 +82,16 @@ func (tx *txn) apply(draft []StoreEvent) error {
 	return nil
 }
 
+func (tx *txn) expect(draft []StoreEvent) {
+	tx.refills = len(draft) > 1 && draft[len(draft)-1].Kind == Addition
+}
+
 // change makes a well-formed diff take effect, without judging its id by the
 // store's past. It gives a removal the row that it removed.
 func (tx *txn) change(d *StoreDiff) error {
 	r := d.Row.rec
 	if d.Kind == Deletion {
-		removed, _ := tx.remove(r.ID)
+		removed, _ := tx.remove(r)
 		if removed == nil {
 			return notFound(r)
 		}
@@ -90,8 +102,8 @@ func (tx *txn) change(d *StoreDiff) error {
 	if err != nil {
 		return explainRefusal(r, err)
 	}
-	for _, rt := range tx.store.retentions {
-		rt.sweep.Added(e, r)
+	if rs := tx.store.retentions; rs != nil {
+		rs.Added(e, r)
 	}
 	tx.raise(r.ID)
 	tx.mark(r.ID)
@@ -116,12 +128,10 @@ func (tx *txn) raise(id record.ID) {
 }
 
 // remove returns the row and what is left of its entity, or nils if there is no such row.
-func (tx *txn) remove(id record.ID) (*record.Record, *index.Entity) {
-	r, e := tx.store.index.Remove(id)
-	if r != nil {
-		for _, rt := range tx.store.retentions {
-			rt.sweep.Removed(e, r)
-		}
+func (tx *txn) remove(like *record.Record) (*record.Record, *index.Entity) {
+	r, e := tx.store.index.Remove(like, tx.refills)
+	if rs := tx.store.retentions; rs != nil && r != nil {
+		rs.Removed(e, r)
 	}
 	return r, e
 }
@@ -134,7 +144,7 @@ func (tx *txn) collect(w *sweep.Sweep) (result sweep.Result, err error) {
 			err = errOverLimit
 			return nil
 		}
-		_, e := tx.remove(r.ID)
+		_, e := tx.remove(r)
 		tx.note(Deletion, r)
 		return e
 	})

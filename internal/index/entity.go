@@ -135,6 +135,13 @@ func (e *Entity) Components() []string {
 
 // What follows is for the writer, and needs the entity as it now is.
 
+func (e *Entity) len() int {
+	if e.static != nil {
+		return e.rows.Len() + e.static.rows.Len()
+	}
+	return e.rows.Len()
+}
+
 // IsEmpty reports whether the entity has lost its last row.
 func (e *Entity) IsEmpty() bool { return e.rows.Len() == 0 }
 

@@ -18,7 +18,6 @@ const (
 	columnBytes = 12       // its time on one timeline: 8 in a column, more in a lane that is in order
 
 	secondTableBytes = 64 + 8*word
-	schemaNameBytes  = 8 * word
 
 	// A table's trees have about half a leaf of spare room, whatever their size.
 	slackRows   = 56
@@ -57,15 +56,16 @@ func entityBytes(path string) int64 { return int64(80 + 30*word + len(path)) }
 // SoleBytes returns the estimate of an index that has just one row.
 func SoleBytes(r *record.Record) int64 {
 	l := r.Layout()
-	sh := l.Shape
-	bytes := rowBytes(r, sh) + entityBytes(l.Entity) + slackBytes(1, len(sh.Timelines), len(sh.Timelines)) + sh.SoleBytes()
-	names := len(sh.Timelines) + len(sh.Slots)
-	for i := 0; sh.Clears() && i < len(sh.Slots); i++ {
-		if sh.Slots[i].IsCleared() {
-			names--
-		}
+	return regularRowBytes(r, l.Shape, 0) + entityBytes(l.Entity) + l.Shape.SoleBytes()
+}
+
+// bytes estimates the entity, apart from its rows' own [rowBytes] and their shapes.
+func (e *Entity) bytes() int64 {
+	bytes := entityBytes(e.base.Entity) + e.table.bytes()
+	if e.static != nil {
+		bytes += secondTableBytes + e.static.bytes()
 	}
-	return bytes + int64(names)*schemaNameBytes
+	return bytes
 }
 
 func disturbedBy(odd, rows int) int { return int(min(rowsDisturbed*int64(odd), int64(rows))) }

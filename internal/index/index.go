@@ -19,7 +19,8 @@ type Index struct {
 	recent      recentEntities
 	shapes      record.Ledger // counts the tables that have each
 	inTheWay    shrinkmap.Map[clashKey, record.ID]
-	lastRemoval int // its rank by id
+	lingering   []*Entity // see [Index.Remove]
+	lastRemoval int       // its rank by id
 }
 
 // entityDegree is small because a write after a Freeze copies a path of nodes.
@@ -43,7 +44,7 @@ func (ix *Index) Freeze() View {
 var ErrLive = errors.New("a live row has this id")
 
 // Add inserts a well-formed row, and returns its entity. If it fails, with
-// [ErrLive] or a [*Clash], it has changed nothing.
+// [ErrLive] or a [*Clash], the rows are as they were.
 func (ix *Index) Add(r *record.Record) (*Entity, error) {
 	l := r.Layout()
 	e := ix.entityOf(l)
@@ -66,7 +67,7 @@ func (ix *Index) Add(r *record.Record) (*Entity, error) {
 // isPlain reports whether an entity, which may be nil, can be changed in place, and
 // its first table has rows of a layout and no other.
 func (ix *Index) isPlain(e *Entity, l *record.Layout) bool {
-	return e != nil && e.epoch == ix.epoch && (e.base == l || e.base.Shape == l.Shape) && !e.isMixed()
+	return e != nil && e.epoch == ix.epoch && (e.base == l || e.base.Shape == l.Shape) && !e.isMixed() && !e.IsEmpty()
 }
 
 func (ix *Index) addAnywhere(e *Entity, r *record.Record) (*Entity, error) {
@@ -76,6 +77,10 @@ func (ix *Index) addAnywhere(e *Entity, r *record.Record) (*Entity, error) {
 	}
 	l := r.Layout()
 	if !e.hasShape(l.Shape) {
+		if e != nil && e.IsEmpty() {
+			ix.dropEntity(e, e.base.Shape)
+			e = nil
+		}
 		if err := ix.addShape(l.Shape); err != nil {
 			return nil, err
 		}
@@ -93,10 +98,14 @@ func (ix *Index) addAnywhere(e *Entity, r *record.Record) (*Entity, error) {
 	return e, nil
 }
 
-// Remove deletes the row with an id. It returns the row and what is left of its
-// entity, or nils if there is no such row.
-func (ix *Index) Remove(id record.ID) (*record.Record, *Entity) {
-	r, rank := ix.findToRemove(id)
+// Remove deletes the row that has the same id as another. It returns the row and
+// what is left of its entity, or nils if there is no such row.
+//
+// With linger, an entity that loses its last row stays until [Index.Tidy], in case
+// the same commit gives it another. To build it again would cost as much as all the
+// rest of a replacement.
+func (ix *Index) Remove(like *record.Record, linger bool) (*record.Record, *Entity) {
+	r, rank := ix.findToRemove(like)
 	if r == nil {
 		return nil, nil
 	}
@@ -116,25 +125,51 @@ func (ix *Index) Remove(id record.ID) (*record.Record, *Entity) {
 	}
 	freed, lastOfShape := e.remove(r, l.Shape)
 	ix.bytes -= freed + rowBytes(r, l.Shape)
-	if lastOfShape {
+	switch {
+	case e.IsEmpty() && linger && e.base.Shape == l.Shape:
+		ix.lingering = append(ix.lingering, e)
+	case e.IsEmpty():
+		ix.dropEntity(e, l.Shape)
+	case lastOfShape:
 		ix.removeShape(l.Shape)
-	}
-	if e.rows.Len() == 0 {
-		ix.dropEntity(l)
 	}
 	return r, e
 }
 
 // findToRemove looks first where the last removal was: a GC removes at the same
 // rank time after time.
-func (ix *Index) findToRemove(id record.ID) (*record.Record, int) {
-	if rank := ix.lastRemoval; rank < ix.rows.Len() {
-		if r := ix.ByID().At(rank); r.ID == id {
-			return r, rank
-		}
+func (ix *Index) findToRemove(like *record.Record) (*record.Record, int) {
+	all := ix.ByID()
+	if rank := ix.lastRemoval; rank < all.Len() && all.At(rank) == like {
+		return like, rank
 	}
-	return ix.ByID().find(id)
+	if rank := all.rankOfSame(like); rank >= 0 {
+		return like, rank
+	}
+	return all.find(like.ID)
 }
+
+// Tidy drops the entities that linger with no rows. It must be called before the
+// index is next read or frozen.
+func (ix *Index) Tidy() {
+	for i, e := range ix.lingering {
+		// It may have been refilled, or be listed twice.
+		if e.IsEmpty() && ix.entityOf(e.base) == e {
+			ix.dropEntity(e, e.base.Shape)
+		}
+		ix.lingering[i] = nil
+	}
+	ix.lingering = ix.lingering[:0]
+	if cap(ix.lingering) > maxLingering {
+		ix.lingering = nil
+	}
+}
+
+// maxLingering is the most entities that room is kept for between commits.
+const maxLingering = 1024
+
+// IsUntidy reports whether [Index.Tidy] may have anything to do.
+func (ix *Index) IsUntidy() bool { return len(ix.lingering) > 0 }
 
 func (ix *Index) newEntity(l *record.Layout) *Entity {
 	e := &Entity{table: newTable(l), epoch: ix.epoch}
@@ -155,11 +190,14 @@ func (ix *Index) setEntity(e *Entity) {
 	ix.entities.ReplaceOrInsert(namedEntity{e.base.Entity, e})
 }
 
-func (ix *Index) dropEntity(l *record.Layout) {
-	ix.byPath.Delete(l.Entity)
-	ix.forgetRecent(l)
-	ix.entities.Delete(namedEntity{path: l.Entity})
-	ix.bytes -= entityBytes(l.Entity)
+// dropEntity is for an entity that has lost its last row, which had a shape.
+func (ix *Index) dropEntity(e *Entity, sh *record.Shape) {
+	path := e.base.Entity
+	ix.removeShape(sh)
+	ix.byPath.Delete(path)
+	ix.forgetRecent(e.base)
+	ix.entities.Delete(namedEntity{path: path})
+	ix.bytes -= entityBytes(path)
 }
 
 type tree = ranktree.Tree[record.Record]

@@ -115,7 +115,7 @@ func TestRandomChangesKeepTheIndexAndItsFrozenViewsSound(t *testing.T) {
 			}
 			for range g.IntN(len(rows) + 1) {
 				before := ix.Bytes()
-				gone, _ := ix.Remove(rows[0].ID)
+				gone, _ := ix.Remove(rows[0], false)
 				require.Same(t, rows[0], gone)
 				require.Less(t, ix.Bytes(), before)
 				rows = rows[1:]
@@ -126,7 +126,7 @@ func TestRandomChangesKeepTheIndexAndItsFrozenViewsSound(t *testing.T) {
 			}
 		}
 		for _, r := range rows {
-			ix.Remove(r.ID)
+			ix.Remove(r, false)
 		}
 		require.Zero(t, ix.Bytes())
 		for _, read := range slices.Repeat(later, 5) {
@@ -189,7 +189,7 @@ func TestASmallTableIsRegularAgainOnceItsOddRowsHaveGone(t *testing.T) {
 		ix := New()
 		add(t, ix, rowtest.Row(1, "car", rowtest.At(1), "a"), odd, rowtest.Row(10, "car", rowtest.At(10), "a"))
 		require.NotNil(t, ix.Entity("car").more, name)
-		ix.Remove(odd.ID)
+		ix.Remove(odd, false)
 		require.Nil(t, ix.Entity("car").more, name)
 	}
 }
@@ -231,5 +231,47 @@ func TestASmallPageVisitsOnlyTheRowsNearIt(t *testing.T) {
 			}
 			require.Panics(t, func() { ix.Select(&q).Page(0, rows) })
 		})
+	}
+}
+
+func TestAnEmptiedEntityLingersOnlyForARowOfItsShape(t *testing.T) {
+	ix, first := New(), rowtest.Row(1, "car", rowtest.At(9), "a")
+	add(t, ix, first)
+	before := ix.Entity("car")
+
+	ix.Remove(first, true)
+	second := rowtest.Row(2, "car", rowtest.At(1), "a")
+	add(t, ix, second)
+	ix.Tidy()
+	require.Same(t, before, ix.Entity("car"))
+	require.NoError(t, ix.Check())
+
+	for n, entity := range []string{"car", "bus"} { // each changes the type of "a"
+		ix.Remove(ix.ByID().At(0), true)
+		add(t, ix, rowtest.Of(record.ID{Lo: uint64(3 + n)}, entity, nil, []record.Cell{rowtest.Cell("a", ""), rowtest.Cell("a", true)}[n]))
+		ix.Tidy()
+		require.NoError(t, ix.Check())
+	}
+}
+
+func TestTheShareOfWholeEntitiesIsTheirOwnEstimate(t *testing.T) {
+	g := &generator{Rand: rand.New(rand.NewPCG(1, 0)), components: []string{"a", "b", "c"}}
+	ix, alone := New(), New()
+	add(t, ix, rowtest.Row(1<<40, "bus", rowtest.At(0), "a"))
+	var share Share
+	for step := range 2000 {
+		if step%100 == 0 {
+			g.changeHabits()
+		}
+		if r := g.row(); step%3 > 0 || alone.Len() == 0 {
+			add(t, alone, r)
+			e, _ := ix.Add(r)
+			share.Count(e, r, +1)
+		} else {
+			r, _ = alone.Remove(alone.ByID().At(g.IntN(alone.Len())), false)
+			_, e := ix.Remove(r, false)
+			share.Count(e, r, -1)
+		}
+		require.Equal(t, alone.Bytes(), share.Bytes())
 	}
 }

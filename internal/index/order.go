@@ -45,6 +45,14 @@ func (o Order) LastTime() int64 {
 	return o.tree.LastKeys()[o.column]
 }
 
+// FirstTimeAfter returns the least time that is greater than t, or the greatest int64.
+func (o Order) FirstTimeAfter(t int64) int64 {
+	if rank := o.throughTime(t); rank < o.Len() {
+		return o.tree.KeysAt(rank)[o.column]
+	}
+	return math.MaxInt64
+}
+
 // All yields the rows. The tree must not change meanwhile.
 func (o Order) All() iter.Seq[*record.Record] { return o.span(0, o.Len()).each(false) }
 
@@ -87,7 +95,17 @@ func (o Order) rank(r *record.Record) int {
 	case t.Last() == r:
 		return t.Len() - 1
 	}
+	if o.timeline.IsZero() {
+		if rank := o.rankOfSame(r); rank >= 0 {
+			return rank
+		}
+	}
 	return o.before(r.Place(o.timeline))
+}
+
+// rankOfSame returns the rank of this very record, or -1. The order must be by id.
+func (o Order) rankOfSame(r *record.Record) int {
+	return o.tree.RankOf(r, func(other *record.Record) bool { return other.ID.Less(r.ID) })
 }
 
 // add inserts a row into a tree whose one column, if it has any, is the time. The

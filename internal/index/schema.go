@@ -40,6 +40,7 @@ func (ix *Index) HasShape(sh *record.Shape) bool { return ix.shapes.HasShape(sh)
 // addShape counts one more table with a shape, unless it clashes.
 func (ix *Index) addShape(sh *record.Shape) error {
 	if !ix.shapes.HasShape(sh) {
+		ix.Tidy() // or a shape that has no rows left could be in the way
 		if err := ix.checkShape(sh); err != nil {
 			return err
 		}
@@ -65,13 +66,11 @@ func (ix *Index) addNames(sh *record.Shape) {
 	for _, tl := range sh.Timelines {
 		if !ix.shapes.HasTimeline(tl) {
 			ix.schema.timelines = ix.schema.timelines.With(tl.Name(), tl)
-			ix.bytes += schemaNameBytes
 		}
 	}
 	for _, s := range sh.Slots {
 		if !s.IsCleared() && !ix.shapes.HasComponent(s.Component) {
 			ix.schema.components = ix.schema.components.With(s.Name, append(slices.Clip(ix.Types(s.Name)), s.Component))
-			ix.bytes += schemaNameBytes
 		}
 	}
 }
@@ -82,7 +81,6 @@ func (ix *Index) removeNames(sh *record.Shape) {
 		if !ix.shapes.HasTimeline(tl) {
 			ix.schema.timelines = ix.schema.timelines.Without(tl.Name())
 			ix.inTheWay.Delete(clashKey{timeline: tl})
-			ix.bytes -= schemaNameBytes
 		}
 	}
 	for _, s := range sh.Slots {
@@ -96,7 +94,6 @@ func (ix *Index) removeNames(sh *record.Shape) {
 			ix.schema.components = ix.schema.components.With(s.Name, others)
 		}
 		ix.inTheWay.Delete(clashKey{component: s.Component})
-		ix.bytes -= schemaNameBytes
 	}
 }
 

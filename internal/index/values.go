@@ -15,6 +15,8 @@ type Values struct {
 	// are then in the Value column of each block; see [record.Record.Word].
 	Number *record.Component
 
+	query         query.Query
+	types         []*record.Component // all that the store has of the component
 	view          ranktree.View[record.Record]
 	rest          ranktree.Span[record.Record]
 	time, numbers int // columns
@@ -35,7 +37,7 @@ func (v *View) Values(q *query.Query) (values Values) {
 		return Values{}
 	}
 	t := s.order.tree
-	values.view = t.View
+	values.query, values.types, values.view = *q, v.Types(q.Component), t.View
 	if !v.isFrozen() {
 		values.view = t.Lend()
 	}
@@ -44,7 +46,7 @@ func (v *View) Values(q *query.Query) (values Values) {
 
 	// A mixed table may have outlived the type that it began with.
 	number := e.base.Shape.Number
-	if t == &e.rows && number != nil && number.Name == q.Component && (!e.isMixed() || slices.Contains(v.Types(number.Name), number.Component)) {
+	if t == &e.rows && number != nil && number.Name == q.Component && (!e.isMixed() || slices.Contains(values.types, number.Component)) {
 		values.Number, values.numbers = number.Component, t.Width()-1
 	}
 	return values

@@ -22,6 +22,7 @@ type node[T any] struct {
 	kids  []node[T] // nil in a leaf; owned along with the run
 	count int       // entries in the leaves below
 	tally *tally    // of their marks; nil if they all have the run's mark. Owned likewise.
+	shelf *shelf    // see [Summarizer]; may be nil. Owned likewise.
 }
 
 func (n *node[T]) limits() (least, most int) {
@@ -76,16 +77,18 @@ func (n *node[T]) countEntry(mark uint64, delta int) {
 	}
 }
 
-func (n *node[T]) ownTally() {
+// ownCounts is the part of ownNode that is not about entries or children.
+func (t *Tree[T]) ownCounts(n *node[T]) {
 	if n.tally != nil {
 		n.tally = new(*n.tally)
 	}
+	n.shelf = t.newShelf()
 }
 
 func (t *Tree[T]) ownNode(n *node[T]) {
 	if n.epoch != t.epoch {
 		n.kids = slices.Clone(n.kids)
-		n.ownTally()
+		t.ownCounts(n)
 		t.own(&n.run)
 	}
 }
@@ -107,7 +110,7 @@ func (t *Tree[T]) noteFirst(n *node[T], i int) {
 }
 
 func (t *Tree[T]) splitKid(n *node[T], i int) {
-	var left, right node[T]
+	left, right := node[T]{shelf: t.newShelf()}, node[T]{shelf: t.newShelf()}
 	kid := &n.kids[i]
 	left.run, right.run = t.halve(&kid.run)
 	if kid.kids != nil {
@@ -124,6 +127,9 @@ func (t *Tree[T]) roomyRoot() *node[T] {
 	root := &t.ownBody().root
 	if len(root.kids) == innerMax {
 		old := *root
+		if old.shelf == nil { // the first root has none
+			old.shelf = t.newShelf()
+		}
 		*root = node[T]{run: t.newRun(2, markSet{})}
 		t.insertKid(root, 0, old)
 		root.recount()
@@ -153,7 +159,7 @@ func (t *Tree[T]) enter(n *node[T], rank int) (i, within int) {
 func (t *Tree[T]) insertBelow(n *node[T], rank int, item *T, keys []int64, mark uint64) {
 	if n.kids == nil {
 		if n.epoch != t.epoch {
-			n.ownTally() // insertInto copies the rest, with room to spare
+			t.ownCounts(n) // insertInto copies the rest, with room to spare
 		}
 		t.insertInto(&n.run, rank, item, keys, mark)
 	} else {
@@ -169,7 +175,7 @@ func (t *Tree[T]) insertBelow(n *node[T], rank int, item *T, keys []int64, mark 
 
 // addLeaf hangs a leaf at one end of the root.
 func (t *Tree[T]) addLeaf(leaf run[T], at end) {
-	n := node[T]{run: leaf}
+	n := node[T]{run: leaf, shelf: t.newShelf()}
 	n.recount()
 	t.addLeafBelow(t.roomyRoot(), n, at)
 }
@@ -243,7 +249,7 @@ func (t *Tree[T]) repair(n *node[T], i int) {
 	}
 	i = min(i, len(n.kids)-2)
 	left, right := &n.kids[i], &n.kids[i+1]
-	joined := node[T]{run: t.join(&left.run, &right.run), kids: slices.Concat(left.kids, right.kids)}
+	joined := node[T]{run: t.join(&left.run, &right.run), kids: slices.Concat(left.kids, right.kids), shelf: t.newShelf()}
 	joined.recount()
 	*left = joined
 	n.removeKid(i + 1)

@@ -34,6 +34,16 @@ func (s *Span[T]) Narrow(i, j int) {
 	s.Lo, s.Hi = s.View.Nth(before+i, s.Filter), s.View.Nth(before+j-1, s.Filter)+1
 }
 
+// SkipToFirst moves Lo up to the first entry, and reports whether there is one.
+func (s *Span[T]) SkipToFirst() bool {
+	if s.Len() == 0 {
+		s.Lo = s.Hi
+		return false
+	}
+	s.Lo = s.View.Nth(s.View.CountBefore(s.Lo, s.Filter), s.Filter)
+	return true
+}
+
 // Take cuts a leaf's entries off the front of the span, or off its back, and
 // returns them in ascending order. They are read-only, and good until the next
 // call. It returns none only when the span is empty, and costs O(log n).
@@ -86,21 +96,26 @@ type Block[T any] struct {
 func (s *Span[T]) TakeBlock(key, value int) Block[T] {
 	for s.Lo < s.Hi {
 		r, lo, hi := s.cutLeaf(false)
-		b := Block[T]{s.pick(r, lo, hi), r.words[lo*int(r.stride) : hi*int(r.stride)], int(r.stride), s.View.column(r, key), s.View.column(r, value)}
-		switch len(b.Items) {
-		case hi - lo:
+		if b := s.block(r, lo, hi, key, value); len(b.Items) > 0 {
 			return b
-		case 0:
-			s.Narrow(0, s.Len())
-			continue
 		}
-		s.pickedWords = s.pickedWords[:0]
-		for i := lo; i < hi; i++ {
-			if s.Filter.passes(r.markAt(i)) {
-				s.pickedWords = append(s.pickedWords, r.key(i, b.Key), r.key(i, b.Value))
-			}
-		}
-		return Block[T]{b.Items, s.pickedWords, 2, 0, 1}
+		s.SkipToFirst()
 	}
 	return Block[T]{}
+}
+
+// block returns those of a leaf's entries lo to hi that pass the filter.
+func (s *Span[T]) block(r *run[T], lo, hi, key, value int) Block[T] {
+	items, stride := s.pick(r, lo, hi), int(r.stride)
+	key, value = s.View.column(r, key), s.View.column(r, value)
+	if len(items) == hi-lo {
+		return Block[T]{items, r.words[lo*stride : hi*stride], stride, key, value}
+	}
+	s.pickedWords = s.pickedWords[:0]
+	for i := lo; i < hi; i++ {
+		if s.Filter.passes(r.markAt(i)) {
+			s.pickedWords = append(s.pickedWords, r.key(i, key), r.key(i, value))
+		}
+	}
+	return Block[T]{items, s.pickedWords, 2, 0, 1}
 }

@@ -69,6 +69,13 @@ func (s *subject) verifyFilter(t *testing.T, rng *rand.Rand) {
 		want = want[i/2 : i+1]
 	}
 	if last := len(s.scale) - 1; last >= 0 {
+		z := Summarizer[int64, []*int64]{
+			Name: f, Value: last,
+			Scan:  func(sum *[]*int64, b Block[int64]) { *sum = append(*sum, b.Items...) },
+			Merge: func(sum, next *[]*int64) { *sum = append(*sum, *next...) },
+		}
+		require.True(t, slices.Equal(want, z.Over(&Span[int64]{View: new(s.tree.Lend()), Lo: span.Lo, Hi: span.Hi, Filter: f})))
+
 		var got []*int64
 		rest := Span[int64]{View: v, Lo: span.Lo, Hi: span.Hi, Filter: f}
 		for b := rest.TakeBlock(0, last); len(b.Items) > 0; b = rest.TakeBlock(0, last) {
@@ -145,6 +152,8 @@ func (s *subject) verify(t *testing.T, rng *rand.Rand) {
 		s.verifyFilter(t, rng)
 		rank := rng.IntN(len(got))
 		require.True(t, slices.Equal(s.keys(*v.At(rank)), v.KeysAt(rank)))
+		require.Equal(t, rank, v.RankOf(got[rank], func(p *int64) bool { return slices.Index(got, p) < rank }))
+		require.Equal(t, -1, v.RankOf(new(int64), func(p *int64) bool { return *p < *got[rank] }))
 		x := *got[rank] + rng.Int64N(3) - 1
 		atMost := sort.Search(len(got), func(i int) bool { return *got[i] > x })
 		require.Equal(t, atMost, v.Search(NoColumn, 0, func(p *int64) bool { return *p <= x }))

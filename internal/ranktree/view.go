@@ -14,7 +14,10 @@
 // removing the first entry touch one leaf and cost O(1) amortised.
 package ranktree
 
-import "sync/atomic"
+import (
+	"slices"
+	"sync/atomic"
+)
 
 // NoColumn asks for no key: see [View.Search] and [Tree.Fork].
 const NoColumn = -1
@@ -138,6 +141,33 @@ func (v *View[T]) Search(column int, key int64, before func(*T) bool) int {
 		i = search(&n.run)
 	}
 	return rank + i
+}
+
+// RankOf returns the rank of an item, or -1 if it is not there. The entries that come
+// before it must be just those that satisfy before. That is asked of few of them, and
+// of none in the item's own leaf, where a pointer is cheaper to compare than to follow.
+func (v *View[T]) RankOf(item *T, before func(*T) bool) int {
+	notAfter := func(other *T) bool { return other == item || before(other) }
+	r, start := &v.tail, v.len-len(v.tail.items)
+	if v.body != nil && !notAfter(r.items[0]) {
+		r, start = &v.body.head, 0
+		n := &v.body.root
+		for rank := len(r.items); n.kids != nil; {
+			i := n.search(len(n.items), NoColumn, 0, notAfter)
+			if i == 0 {
+				break
+			}
+			for k := range n.kids[:i-1] {
+				rank += n.kids[k].count
+			}
+			n = &n.kids[i-1]
+			r, start = &n.run, rank
+		}
+	}
+	if i := slices.Index(r.items, item); i >= 0 {
+		return start + i
+	}
+	return -1
 }
 
 // Floor returns the last entry that has at most key in a column and passes a

@@ -63,18 +63,22 @@ func (sh *Shape) SoleBytes() int64 { return sh.soleBytes }
 // SoleBytes returns the estimate of a Names that has just one row, with this layout.
 func (l *Layout) SoleBytes() int64 { return l.Shape.soleBytes + pathBytes(l.Entity) }
 
-// sharedBytes is what it takes to be one pointer throughout the process, and to
-// be in a Ledger.
-const sharedBytes = 32 + 12*word
+const (
+	// sharedBytes is what it takes to be one pointer throughout the process, and to
+	// be in a Ledger.
+	sharedBytes = 32 + 12*word
+	// nameBytes is a place in a store's schema too.
+	nameBytes = sharedBytes + 8*word
+)
 
 func (sh *Shape) bytes() int64 {
 	return int64(sharedBytes + 32 + 10*word + (word+8)*len(sh.Slots) + word*len(sh.Timelines))
 }
 
-func (tl Timeline) bytes() int64 { return int64(sharedBytes + 16 + 4*word + len(tl.Name())) }
+func (tl Timeline) bytes() int64 { return int64(nameBytes + 16 + 4*word + len(tl.Name())) }
 
 func (c *Component) bytes() int64 {
-	bytes := sharedBytes + 8 + 6*word + len(c.Name)
+	bytes := nameBytes + 8 + 6*word + len(c.Name)
 	if c.Type != nil && c.Type.Kind() > codec.Time { // the simple types are constants
 		bytes += 16*word + 3*word*len(c.Descriptor())/2
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowstore-go/rowstore/internal/codec"
 	"github.com/rowstore-go/rowstore/internal/intern"
 	"github.com/rowstore-go/rowstore/internal/packed"
 )
@@ -43,7 +42,7 @@ func (s *Slot) IsCleared() bool { return s.size == 0 }
 // a fixed size.
 func (s *Slot) Varies() bool { return s.size == varying }
 
-func (s Slot) holdsNumber() bool { return s.size > 0 && s.Type.Kind() <= codec.Float64 }
+func (s Slot) holdsNumber() bool { return s.size > 0 && s.Type.Kind().IsNumber() }
 
 // slotSize returns the size of the slot that holds c.
 func slotSize(c *Cell) int32 {

@@ -29,7 +29,7 @@ func (w *Sweep) aimAtStart() {
 		w.maxBytes = t.N
 	case MaxAge:
 		w.jumpTo(lastCounterID)
-	case Horizon, KeepLast:
+	case Horizon, KeepLast, MaxAgeOn:
 		w.horizon = record.Stamp{Timeline: t.Timeline, Time: math.MinInt64}
 	}
 }
@@ -37,19 +37,34 @@ func (w *Sweep) aimAtStart() {
 func (w *Sweep) aimOnce() {
 	switch t := w.opts.Target; t.Kind {
 	case DropFraction:
-		bytes := w.index.Bytes()
+		bytes := w.bytes()
 		w.maxBytes = bytes - int64(math.Ceil(t.Fraction*float64(bytes)))
 	case MaxAge:
 		w.aimAtAge()
 	case Horizon:
 		w.aimBefore(t.N)
+	case MaxAgeOn:
+		w.aimBefore(t.cutoff())
 	case KeepLast:
-		latest := int64(math.MinInt64)
-		for _, e := range w.index.Subtree("") {
-			latest = max(latest, e.LastTime(t.Timeline))
-		}
-		w.aimBefore(saturatingSub(latest, t.N))
+		w.aimBefore(saturatingSub(w.findLatest(t.Timeline), t.N))
 	}
+}
+
+// findLatest returns the greatest time in the scope, or the least int64.
+func (w *Sweep) findLatest(tl record.Timeline) int64 {
+	latest := int64(math.MinInt64)
+	if w.scope == nil {
+		for _, e := range w.index.Subtree("") {
+			latest = max(latest, e.LastTime(tl))
+		}
+		return latest
+	}
+	for r := range w.rows.All() {
+		if t, ok := r.Time(tl); ok {
+			latest = max(latest, t)
+		}
+	}
+	return latest
 }
 
 // saturatingSub returns t less a span that is not negative.
@@ -62,6 +77,9 @@ func (w *Sweep) aimBefore(t int64) {
 	if t == math.MinInt64 {
 		w.jumpTo(record.MaxID)
 		return
+	}
+	if w.scope != nil {
+		return // it has been walked already
 	}
 	early := w.index.Select(&index.Request{Query: query.Query{Timeline: w.horizon.Timeline, Min: math.MinInt64, Max: t - 1}})
 	if early.Count() > w.rows.Len()/16 {
@@ -82,7 +100,7 @@ func (w *Sweep) aimAtAge() {
 }
 
 func (w *Sweep) met() bool {
-	return int64(w.rows.Len()) <= w.maxRows || w.index.Bytes() <= w.maxBytes
+	return int64(w.rows.Len()) <= w.maxRows || w.maxBytes >= 0 && w.bytes() <= w.maxBytes
 }
 
 // covers reports whether the target applies to a row at all.

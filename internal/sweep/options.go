@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"math"
 	"time"
 
 	"github.com/rowstore-go/rowstore/internal/query"
@@ -19,6 +20,7 @@ const (
 	KeepRows          // N
 	MaxAge            // N nanoseconds
 	KeepLast          // a span of N on Timeline
+	MaxAgeOn          // N nanoseconds on Timeline
 )
 
 // A Target is a kind and its arguments.
@@ -29,9 +31,24 @@ type Target struct {
 	Timeline record.Timeline
 }
 
+func (t *Target) goesByClock() bool { return t.Kind == MaxAge || t.Kind == MaxAgeOn }
+
+// cutoff returns, for a target that goes by the clock, the id's or row's time below
+// which rows may have expired.
+func (t *Target) cutoff() int64 {
+	if t.Kind == MaxAgeOn {
+		return saturatingSub(time.Now().UnixNano(), t.N)
+	}
+	_, local := record.MadeBefore(time.Duration(t.N))
+	return idTime(local)
+}
+
+func idTime(hi uint64) int64 { return int64(min(hi, math.MaxInt64)) }
+
 // Options are those of a store's GC, once they have been checked.
 type Options struct {
 	Target        Target
+	Scope         query.Query
 	ProtectLatest int
 	Protect       []query.Query
 	IncludeStatic bool

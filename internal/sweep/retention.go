@@ -1,84 +1,130 @@
 package sweep
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/rowstore-go/rowstore/internal/index"
-	"github.com/rowstore-go/rowstore/internal/query"
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
 // A retention is what a sweep needs in order to last as long as its store.
 type retention struct {
-	byTime    *index.TimeSet // under KeepLast, all rows on the timeline
-	oversized index.Set      // under KeepBytes, rows that exceed it alone
-	static    int            // rows with no timeline
-	unscouted int            // rows added since the scout last ran
+	// If there is a horizon, these have the rows on its timeline: all within the
+	// sweep's reach, and those in its scope. They are usually one set.
+	reached, scoped *index.TimeSet
+
+	oversized index.Set // under KeepBytes, rows that exceed it alone
+	static    int       // rows with no timeline
+	unscouted int       // rows added since the scout last ran
+
+	// These are kept by [Retentions].
+	number      int
+	awake, over bool
+	alarm       int64 // the [Target.cutoff] at which to wake
 }
 
-// Retain returns a sweep that may run any number of times, if it hears of every
-// change to the index from now on.
-func Retain(ix *index.Index, opts Options) *Sweep {
+func newRetention(ix *index.Index, opts Options, number int) *Sweep {
 	w := newSweep(ix, opts)
-	w.retention = new(retention)
+	rt := &retention{number: number}
+	w.retention = rt
 	for r := range w.rows.All() {
-		w.track(r)
+		w.track(r, true)
 	}
-	if tl := opts.Target.Timeline; opts.Target.Kind == KeepLast {
+	if tl := w.horizon.Timeline; !tl.IsZero() {
 		// Rows come to the queue as the horizon passes them, so the frontier has
 		// nothing to do.
 		w.jumpTo(record.MaxID)
-		w.retention.byTime = index.NewTimeSet(tl)
-		for r := range ix.Select(&index.Request{Query: query.Query{Timeline: tl, Min: math.MinInt64, Max: math.MaxInt64}}).All {
-			w.retention.byTime.Add(r)
+		rt.reached = index.NewTimeSet(tl)
+		rt.scoped = rt.reached
+		q := opts.reach()
+		if opts.Scope != q && opts.Target.Kind == KeepLast {
+			rt.scoped = index.NewTimeSet(tl)
+		}
+		q.Timeline, q.Min, q.Max = tl, math.MinInt64, math.MaxInt64
+		for r := range ix.Select(&index.Request{Query: q}).All {
+			rt.addByTime(r, w.inScope(r))
 		}
 	}
 	w.scout()
 	return w
 }
 
-func (w *Sweep) track(r *record.Record) {
+func (rt *retention) addByTime(r *record.Record, inScope bool) {
+	rt.reached.Add(r)
+	if inScope && rt.scoped != rt.reached {
+		rt.scoped.Add(r)
+	}
+}
+
+func (w *Sweep) track(r *record.Record, inScope bool) {
 	rt := w.retention
+	if rt.reached != nil {
+		rt.addByTime(r, inScope)
+	}
+	if !inScope {
+		return
+	}
 	rt.unscouted++
 	if r.Shape().IsStatic() {
 		rt.static++
-	}
-	if rt.byTime != nil {
-		rt.byTime.Add(r)
 	}
 	if w.isOversized(r) {
 		rt.oversized.Add(r)
 	}
 }
 
-func (w *Sweep) untrack(r *record.Record) {
+func (w *Sweep) untrack(r *record.Record, inScope bool) {
 	rt := w.retention
+	if rt.reached != nil {
+		rt.reached.Remove(r)
+	}
+	if !inScope {
+		return
+	}
+	if rt.scoped != rt.reached {
+		rt.scoped.Remove(r)
+	}
 	if r.Shape().IsStatic() {
 		rt.static--
-	}
-	if rt.byTime != nil {
-		rt.byTime.Remove(r)
 	}
 	if rt.oversized.Len() > 0 {
 		rt.oversized.Remove(r)
 	}
 }
 
-// Prepare brings a retention up to date with the clock and the rows, and reports
+// prepare brings a retention up to date with the clock and the rows, and reports
 // whether [Sweep.Run] may have anything to do.
-func (w *Sweep) Prepare() bool {
-	switch w.opts.Target.Kind {
+func (w *Sweep) prepare() bool {
+	switch t := &w.opts.Target; t.Kind {
 	case MaxAge:
 		w.aimAtAge()
+	case MaxAgeOn:
+		w.moveHorizon(t.cutoff())
 	case KeepLast:
-		w.moveHorizon(saturatingSub(w.retention.byTime.LastTime(), w.opts.Target.N))
+		w.moveHorizon(saturatingSub(w.retention.scoped.LastTime(), t.N))
 	}
 	w.scout()
-	return !w.met() && w.isDue(w.next())
+	return w.hasWork()
 }
 
-// IsOver reports whether a size target is unmet with every row protected.
-func (w *Sweep) IsOver() bool {
+func (w *Sweep) hasWork() bool { return !w.met() && w.isDue(w.next()) }
+
+// nextExpiry returns a [Target.cutoff] below which the clock alone gives no work.
+func (w *Sweep) nextExpiry() int64 {
+	switch w.opts.Target.Kind {
+	case MaxAgeOn:
+		return w.retention.reached.FirstTimeAfter(max(w.horizon.Time, math.MinInt64+1) - 1)
+	case MaxAge:
+		if r := cmp.Or(w.postponed.First(), w.next()); r != nil {
+			return idTime(r.ID.Hi)
+		}
+	}
+	return math.MaxInt64
+}
+
+// isOver reports whether a size target is unmet with every row protected.
+func (w *Sweep) isOver() bool {
 	kind := w.opts.Target.Kind
 	// A budget or a later retention may have left rows to be examined.
 	return (kind == KeepBytes || kind == KeepRows) && !w.met() && w.firstUnprotected() == nil
@@ -118,7 +164,7 @@ func (w *Sweep) moveHorizon(to int64) {
 	if to <= from {
 		return
 	}
-	for r := range w.retention.byTime.Between(from, to) {
+	for r := range w.retention.reached.Between(from, to) {
 		w.reconsider(r)
 		if r.Place(w.horizon.Timeline).Time > from {
 			w.reconsiderPredecessors(w.index.Entity(r.Layout().Entity), r)

@@ -24,6 +24,7 @@ type Sweep struct {
 	opts    Options
 	index   *index.Index
 	rows    index.Order // all that it may remove, by id
+	scope   *scope      // nil if that is the whole store
 	protect query.Router[struct{}]
 
 	frontier record.ID // every row up to here is kept or queued
@@ -37,6 +38,9 @@ type Sweep struct {
 
 func newSweep(ix *index.Index, opts Options) *Sweep {
 	w := &Sweep{opts: opts, index: ix, rows: ix.ByID(), protect: routerOf(opts.Protect)}
+	if !opts.Scope.PicksAll() {
+		w.gatherScope()
+	}
 	w.aimAtStart()
 	return w
 }
@@ -86,7 +90,7 @@ func (w *Sweep) Run(remove Remover) (result Result) {
 				break
 			}
 			if w.retention == nil { // a retention hears of every change from its store
-				w.Removed(e, r)
+				w.removed(e, r)
 			}
 			result.Unordered = result.Unordered || r.ID.Less(last)
 			last = r.ID
@@ -114,7 +118,7 @@ func (w *Sweep) Excess() int {
 	case w.met() || w.opts.ProtectLatest > 0 || len(w.opts.Protect) > 0 || w.opts.Budget > 0 || w.hasOversized():
 		return 0
 	case w.maxBytes >= 0:
-		return 1 + int(float64(unexamined)*(1-float64(w.maxBytes)/float64(w.index.Bytes())))
+		return 1 + int(float64(unexamined)*(1-float64(w.maxBytes)/float64(w.bytes())))
 	case kind == KeepRows || kind == Everything:
 		return min(rows-int(w.maxRows), unexamined)
 	}
@@ -180,7 +184,7 @@ var lastCounterID = record.ID{Lo: math.MaxUint64}
 // reconsider queues a row that may have lost its protection, unless the frontier
 // has yet to reach it. The row may be nil.
 func (w *Sweep) reconsider(r *record.Record) {
-	if r == nil || w.frontier.Less(r.ID) || !w.covers(r) {
+	if r == nil || w.frontier.Less(r.ID) || !w.covers(r) || !w.inScope(r) {
 		return
 	}
 	w.queue.Add(r)
@@ -194,10 +198,11 @@ func (w *Sweep) mayHaveKept(e *index.Entity) bool {
 	return w.behind > w.queue.Len() && e.HasIDUpTo(w.lastKept)
 }
 
-// Added hears of a row that is now in e.
-func (w *Sweep) Added(e *index.Entity, r *record.Record) {
-	w.track(r)
-	if !w.frontier.Less(r.ID) {
+// added hears of a row, within the sweep's reach, that is now in e.
+func (w *Sweep) added(e *index.Entity, r *record.Record) {
+	inScope := w.scope == nil || w.countInScope(e, r, +1)
+	w.track(r, inScope)
+	if inScope && !w.frontier.Less(r.ID) {
 		w.behind++
 		w.reconsider(r)
 	}
@@ -206,12 +211,13 @@ func (w *Sweep) Added(e *index.Entity, r *record.Record) {
 	}
 }
 
-// Removed hears of a row that is no longer in e.
-func (w *Sweep) Removed(e *index.Entity, r *record.Record) {
+// removed hears of a row, within the sweep's reach, that is no longer in e.
+func (w *Sweep) removed(e *index.Entity, r *record.Record) {
+	inScope := w.scope == nil || w.countInScope(e, r, -1)
 	if w.retention != nil {
-		w.untrack(r)
+		w.untrack(r, inScope)
 	}
-	if !w.frontier.Less(r.ID) {
+	if inScope && !w.frontier.Less(r.ID) {
 		w.behind--
 		w.queue.Remove(r)
 		w.postponed.Remove(r)

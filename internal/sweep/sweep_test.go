@@ -20,29 +20,31 @@ import (
 type retained struct {
 	*testing.T
 	index *index.Index
+	all   *Retentions
 	sweep *Sweep
 }
 
 func retain(t *testing.T, opts Options) retained {
 	ix := index.New()
-	return retained{t, ix, Retain(ix, opts)}
+	all := Retain(ix, []Options{opts})
+	return retained{t, ix, all, all.all[0]}
 }
 
 func (s retained) add(r *record.Record) {
 	e, err := s.index.Add(r)
 	require.NoError(s, err)
-	s.sweep.Added(e, r)
+	s.all.Added(e, r)
 }
 
 func (s retained) remove(r *record.Record) *index.Entity {
-	_, e := s.index.Remove(r.ID)
-	s.sweep.Removed(e, r)
+	_, e := s.index.Remove(r, false)
+	s.all.Removed(e, r)
 	return e
 }
 
 func (s retained) write(r *record.Record) {
 	s.add(r)
-	if s.sweep.Prepare() {
+	if s.sweep.prepare() {
 		s.sweep.Run(s.remove)
 	}
 }
@@ -70,7 +72,7 @@ func TestARetentionDoesNotRescanProtectedRows(t *testing.T) {
 				}
 				for i := range 100 {
 					if i == 50 { // From here on, a protected row that is looked at again is removed.
-						require.NoError(t, s.sweep.Check())
+						require.NoError(t, s.all.Check())
 						s.sweep.opts = Options{Target: tc.opts.Target, IncludeStatic: true}
 					}
 					s.write(rowtest.Row(1000+i, "stream", rowtest.At(int64(i)), "n"))
@@ -116,11 +118,42 @@ func TestAForeignRowAmongExpiredLocalOnesWaitsForTheWallClock(t *testing.T) {
 	s.sweep.Run(s.remove)
 	require.Equal(t, 1, s.index.Len())
 	require.NotNil(t, s.index.Get(foreign))
-	require.NoError(t, s.sweep.Check())
+	require.NoError(t, s.all.Check())
 
 	s.sweep.opts.Target.N = -int64(time.Hour) // as if two hours had passed
-	require.True(t, s.sweep.Prepare())
+	require.True(t, s.sweep.prepare())
 	s.sweep.Run(s.remove)
 	require.Zero(t, s.index.Len())
-	require.NoError(t, s.sweep.Check())
+	require.NoError(t, s.all.Check())
+}
+
+func TestAPostponedRowThatIsDeletedIsLetGo(t *testing.T) {
+	s := retain(t, Options{Target: Target{Kind: MaxAge}})
+	foreign := rowtest.Of(record.ID{Hi: 5}, "car", rowtest.At(0), rowtest.Cell("n", 1))
+	s.add(foreign)
+	s.sweep.wallCutoff, s.sweep.localCutoff = 1, 9
+	s.sweep.Run(s.remove)
+	require.Equal(t, 1, s.sweep.postponed.Len())
+
+	s.remove(foreign)
+
+	require.Zero(t, s.sweep.postponed.Len())
+}
+
+func TestAWriteWakesOnlyTheScopesThatItReaches(t *testing.T) {
+	var opts []Options
+	for i := range 100 {
+		target := []Target{{Kind: KeepRows, N: 5}, {Kind: KeepBytes, N: 1 << 20}, {Kind: MaxAge, N: int64(time.Hour)}}[i%3]
+		opts = append(opts, Options{Target: target, Scope: query.Query{Entity: fmt.Sprint("host/", i), Subtree: true}})
+	}
+	ix := index.New()
+	s := retained{T: t, index: ix, all: Retain(ix, opts)}
+	s.all.Settle()
+
+	s.add(rowtest.Row(1, "host/42/cpu", rowtest.At(0), "n"))
+	s.all.Next(0)
+
+	require.Equal(t, []int{42}, s.all.awake)
+	s.all.Settle()
+	require.Empty(t, s.all.awake)
 }
