@@ -59,6 +59,7 @@ func checkReads(t *rapid.T, r rowstore.Reader, want modelState, source *rowSourc
 	checkQuery(t, r, want.rows, source.drawQuery(t))
 	checkLatestAt(t, r, want.rows, source.drawStamp(t))
 	checkTypedReads(t, r, want.rows, source.drawStamp(t), drawFrom(t, "entity", modelEntities...))
+	source.drawWindows(t).check(t, r, want.rows)
 }
 
 func checkListings(t *rapid.T, r rowstore.Reader, rows modelRows) {
@@ -186,6 +187,9 @@ func checkEveryIndex(t *rapid.T, r rowstore.Reader, rows modelRows) {
 			for _, name := range append(r.Components(entity), "") {
 				q := rowstore.Query{Entity: entity, Component: name, During: during}
 				requireSameRows(t, own.query(q), slices.Collect(r.Rows(q)), "Rows(%+v)", q)
+				if name != "" && during != (rowstore.TimeRange{}) {
+					windowsCall{rowstore.Series{Entity: entity, Component: name}, during, 100}.check(t, r, own)
+				}
 			}
 		}
 	}

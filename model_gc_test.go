@@ -14,13 +14,13 @@ import (
 type gcRule struct {
 	opts  rowstore.GCOptions
 	sized bool // a retention with this target can be over it
-	aim   func(rows modelRows) modelGC
+	aim   func(inScope modelRows) modelGC
 
 	oversized func(*modelRow) bool // see modelGC
 }
 
 func (rule gcRule) on(rows modelRows) modelGC {
-	gc := rule.aim(rows)
+	gc := rule.aim(rows.inScope(rule.opts.Scope))
 	gc.opts = rule.opts
 	return gc
 }
@@ -94,11 +94,35 @@ func drawMaxAge(t *rapid.T) gcRule {
 	})
 }
 
+// drawMaxAgeOn puts the cut-off years away from any row's time.
+func drawMaxAgeOn(t *rapid.T) gcRule {
+	cutoff := drawFrom[int64](t, "cut-off", pastClock, -pastClock)
+	return ruleFor(rowstore.MaxAgeOn(wallLine, time.Since(time.Unix(0, cutoff))), func(modelRows) modelGC {
+		return horizonGC(wallLine.At(cutoff))
+	})
+}
+
+func everythingRule() gcRule {
+	return ruleFor(rowstore.Everything(), func(modelRows) modelGC { return modelGC{} })
+}
+
+// drawScope returns a scope for a target. The model can weigh only whole entities.
+func (s *rowSource) drawScope(t *rapid.T, target string) (q rowstore.Query) {
+	if oneIn(t, 2, "scoped") {
+		q = s.drawQuery(t)
+	}
+	if target == "KeepBytes" || target == "DropFraction" {
+		q.Component, q.During = "", rowstore.TimeRange{}
+	}
+	return q
+}
+
 // tinyBudget may stop a GC after any row.
 const tinyBudget = time.Nanosecond
 
-// drawLimits adds protections and a budget to a rule.
-func (s *rowSource) drawLimits(t *rapid.T, rule gcRule) gcRule {
+// drawLimits adds a scope, protections and a budget to a rule.
+func (s *rowSource) drawLimits(t *rapid.T, rule gcRule, scope rowstore.Query) gcRule {
+	rule.opts.Scope = scope
 	rule.opts.ProtectLatest = drawFrom(t, "latest", 0, 1, 2, 70)
 	rule.opts.Protect = rapid.SliceOfN(rapid.Custom(s.drawQuery), 0, drawFrom(t, "queries", 0, 2)).Draw(t, "protect")
 	rule.opts.IncludeStatic = oneIn(t, 3, "include static")
@@ -113,10 +137,16 @@ func (s *rowSource) drawGC(t *rapid.T, rows modelRows) gcRule {
 	share := float64(drawFrom(t, "sixteenths", 1, 4, 8, 15, 0, 16)) / 16
 	lessShare := func(n int64) int64 { return n - int64(math.Ceil(share*float64(n))) }
 
+	target := drawFrom(t, "target", "Horizon", "KeepRows", "KeepBytes", "KeepLast", "DropFraction", "Everything", "MaxAge", "MaxAgeOn")
+	scope := s.drawScope(t, target)
+	rows = rows.inScope(scope)
+
 	var rule gcRule
-	switch target := drawFrom(t, "target", "Horizon", "KeepRows", "KeepBytes", "KeepLast", "DropFraction", "Everything", "MaxAge"); target {
+	switch target {
 	case "Everything":
-		rule = ruleFor(rowstore.Everything(), func(modelRows) modelGC { return modelGC{} })
+		rule = everythingRule()
+	case "MaxAgeOn":
+		rule = drawMaxAgeOn(t)
 	case "KeepRows":
 		rule = keepRowsRule(int(lessShare(int64(len(rows)))))
 	case "KeepBytes", "DropFraction":
@@ -132,19 +162,30 @@ func (s *rowSource) drawGC(t *rapid.T, rows modelRows) gcRule {
 	case "KeepLast":
 		rule = drawKeepLast(t)
 	}
-	return s.drawLimits(t, rule)
+	return s.drawLimits(t, rule, scope)
 }
 
 // drawRetention returns a retention with any target and protections.
 func (s *rowSource) drawRetention(t *rapid.T) gcRule {
-	switch drawFrom(t, "target", "KeepLast", "KeepRows", "KeepBytes", "MaxAge") {
+	target := drawFrom(t, "target", "KeepLast", "KeepRows", "KeepBytes", "Everything", "MaxAge", "MaxAgeOn")
+	var rule gcRule
+	switch target {
 	case "KeepLast":
-		return s.drawLimits(t, drawKeepLast(t))
+		rule = drawKeepLast(t)
 	case "KeepRows":
-		return s.drawLimits(t, keepRowsRule(drawFrom(t, "rows", 3, 20, 0, 150)))
+		rule = keepRowsRule(drawFrom(t, "rows", 3, 20, 0, 150))
 	case "KeepBytes":
-		return s.drawLimits(t, keepBytesRule(t, drawFrom[int64](t, "bytes", 4000, 12000, 0, 40000)))
-	default:
-		return s.drawLimits(t, drawMaxAge(t))
+		rule = keepBytesRule(t, drawFrom[int64](t, "bytes", 4000, 12000, 0, 40000))
+	case "Everything":
+		rule = everythingRule()
+	case "MaxAge":
+		rule = drawMaxAge(t)
+	case "MaxAgeOn":
+		rule = drawMaxAgeOn(t)
 	}
+	rule = s.drawLimits(t, rule, s.drawScope(t, target))
+	if target == "Everything" {
+		rule.opts.ProtectLatest = max(rule.opts.ProtectLatest, 1)
+	}
+	return rule
 }

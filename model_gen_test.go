@@ -82,10 +82,13 @@ func (s *rowSource) lateID(hi, n uint64) rowstore.RowID {
 }
 
 func (s *rowSource) value(name rowstore.ComponentName) modelCell {
-	if name == "label" {
+	switch {
+	case name == "label":
 		return modelCell{name, "a label of some length"[:s.serial%23]}
+	case name == "torque" && s.serial%7 == 0:
+		return modelCell{name, math.NaN()}
 	}
-	return modelCell{name, float64(s.serial)}
+	return modelCell{name, float64(s.serial*s.serial%101) - 30} // whole, so that sums are exact
 }
 
 func (s *rowSource) drawTime(t *rapid.T) int64 {

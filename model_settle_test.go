@@ -92,7 +92,7 @@ func (rows modelRows) areOver(rule gcRule) bool {
 	}
 	gc := rule.on(rows)
 	gc.most = 1
-	return !gc.met(rows) && len(rows.garbage(gc)) == 0
+	return !gc.met(rows.inScope(rule.opts.Scope)) && len(rows.garbage(gc)) == 0
 }
 
 // plan describes a GC as the model's next commit. Where a budget runs out is up

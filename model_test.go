@@ -11,6 +11,7 @@ package rowstore_test
 //	model_gen_test.go         random rows and queries
 //	model_gc_test.go          random GC options and retentions
 //	model_ops_test.go         the state machine's operations
+//	model_window_test.go      windows, by a scan, and readers that ask during writes
 //	model_check_test.go       the comparisons
 //	model_invariants_test.go  with -tags invariants, a look inside after each step
 
@@ -299,15 +300,23 @@ type modelGC struct {
 	jumped    func(*modelRow)      // hears of each that does
 }
 
+// inScope returns the rows that a GC counts.
+func (rows modelRows) inScope(scope rowstore.Query) modelRows {
+	if scope == (rowstore.Query{}) {
+		return rows
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(r *modelRow) bool { return !r.matches(scope) })
+}
+
 // garbage returns what gc removes, in id order: time and again the first row
 // that is due and unprotected among those left.
 func (rows modelRows) garbage(gc modelGC) []*modelRow {
 	left := slices.Clone(rows)
 	candidates := slices.DeleteFunc(slices.Clone(rows), func(r *modelRow) bool {
-		return gc.due != nil && !gc.due(r) || slices.ContainsFunc(gc.opts.Protect, r.matches)
+		return !r.matches(gc.opts.Scope) || gc.due != nil && !gc.due(r) || slices.ContainsFunc(gc.opts.Protect, r.matches)
 	})
 	var garbage []*modelRow
-	for i := 0; i < len(candidates) && (gc.met == nil || !gc.met(left)); {
+	for i := 0; i < len(candidates) && (gc.met == nil || !gc.met(left.inScope(gc.opts.Scope))); {
 		r := candidates[i]
 		byValue, byClear := left.protects(gc, r)
 		if byClear && !byValue {
