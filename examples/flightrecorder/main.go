@@ -1,6 +1,7 @@
-// Flightrecorder samples its own runtime metrics into a store while it works,
-// holds the store under a byte cap, and prints what is left at the end. With
-// -http it records until interrupted, and serves the web inspector meanwhile.
+// Flightrecorder samples its own runtime metrics into a store while it works. The
+// store keeps the samples briefly, and rollups of them for longer under a byte cap.
+// At the end it charts both. With -http it records until interrupted, and serves the
+// web inspector meanwhile.
 //
 //	go run ./examples/flightrecorder [-for 2s | -http 127.0.0.1:8080]
 package main
@@ -15,8 +16,6 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/metrics"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -24,14 +23,10 @@ import (
 )
 
 const (
-	maxBytes = 64 << 10
-	interval = 5 * time.Millisecond
-	heap     = "/memory/classes/heap/objects:bytes"
-)
-
-var (
-	uptime = rowstore.DurationTimeline("uptime")
-	value  = rowstore.NewComponent[uint64]("value")
+	sampleSpan  = 500 * time.Millisecond
+	rollupBytes = 32 << 10
+	interval    = 5 * time.Millisecond
+	heap        = "/memory/classes/heap/objects:bytes"
 )
 
 func main() {
@@ -56,7 +51,7 @@ func run(out io.Writer, length time.Duration) error {
 	if length <= 0 {
 		return fmt.Errorf("-for must be positive, not %v", length)
 	}
-	store, err := newStore(maxBytes)
+	store, err := newStore(sampleSpan, rollupBytes)
 	if err != nil {
 		return err
 	}
@@ -67,13 +62,12 @@ func run(out io.Writer, length time.Duration) error {
 	if err := record(context.Background(), store, length); err != nil {
 		return err
 	}
-	_, err = io.WriteString(out, report(store, view, length))
+	text, err := report(store, view, length)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(out, text)
 	return err
-}
-
-// newStore returns a store that drops its oldest rows to stay under the cap.
-func newStore(capBytes int64) (*rowstore.Store, error) {
-	return rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepBytes(capBytes)}))
 }
 
 // record writes one row for each metric at every interval. A metric's name is
@@ -101,44 +95,4 @@ func record(ctx context.Context, store *rowstore.Store, length time.Duration) er
 		time.Sleep(interval)
 	}
 	return nil
-}
-
-func report(store *rowstore.Store, view *summary, length time.Duration) string {
-	var b strings.Builder
-	stats := store.Stats()
-	fmt.Fprintf(&b, "Recorded for %v: %d rows added, %d collected, %d kept in %d of %d bytes.\n",
-		length, view.added, view.collected, stats.Rows, stats.Bytes, maxBytes)
-
-	fmt.Fprintf(&b, "\n%-37s %5s %12s\n", "The view, from events alone", "rows", "mean")
-	for _, entity := range store.Entities() {
-		s := view.series[entity]
-		fmt.Fprintf(&b, "  %-35s %5d %12d\n", entity, s.rows, s.sum/int64(s.rows))
-	}
-
-	b.WriteString("\nLatest values, from the store\n")
-	for _, entity := range store.Entities() {
-		if v, ok := value.LatestAt(store, entity, uptime.At(int64(length))); ok {
-			fmt.Fprintf(&b, "  %-35s %18d\n", entity, v)
-		}
-	}
-
-	var sizes []uint64
-	for _, v := range value.Range(store, heap, uptime.All()) {
-		sizes = append(sizes, v)
-	}
-	fmt.Fprintf(&b, "\nHeap in use over the rows kept, %d to %d KiB\n  %s\n",
-		slices.Min(sizes)>>10, slices.Max(sizes)>>10, sparkline(sizes, 54))
-	return b.String()
-}
-
-// sparkline draws at most width evenly spaced values.
-func sparkline(values []uint64, width int) string {
-	bars := []rune("▁▂▃▄▅▆▇█")
-	lo, hi := slices.Min(values), slices.Max(values)
-	line := make([]rune, min(width, len(values)))
-	for i := range line {
-		v := values[i*len(values)/len(line)]
-		line[i] = bars[(v-lo)*uint64(len(bars)-1)/max(hi-lo, 1)]
-	}
-	return string(line)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -19,20 +20,20 @@ func TestOutput(t *testing.T) {
 		require.NoError(t, run(&out, 2*time.Second))
 
 		var added, collected, kept, size int
-		_, err := fmt.Sscanf(out.String(), "Recorded for 2s: %d rows added, %d collected, %d kept in %d of 65536 bytes.",
+		_, err := fmt.Sscanf(out.String(), "Recorded for 2s: %d rows added, %d collected, %d kept in %d bytes.",
 			&added, &collected, &kept, &size)
 		require.NoError(t, err, out.String())
-		require.Equal(t, 1600, added)
+		require.Equal(t, 4*(400+39), added)
 		require.Positive(t, collected)
 		require.Equal(t, added-collected, kept)
-		require.LessOrEqual(t, size, maxBytes)
-		require.Regexp(t, `The view.*\n(  \S+ +\d+ +\d+\n){4}\nLatest values.*\n(  \S+ +\d+\n){4}\nHeap.*\n  [▁-█]+\n$`, out.String())
+		require.LessOrEqual(t, size, 64<<10)
+		require.Regexp(t, `Samples kept.*\n(  \S+ +101 +\d+ +\d+\n){4}\nHeap.* 101 samples since 1.495s.*\n  [▁-█]{50,51}\n\nHeap.* 39 rollups since 0s.*\n  [▁-█]{39}\n$`, out.String())
 	})
 }
 
 func TestViewEqualsARecountAfterGC(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store, err := newStore(maxBytes)
+		store, err := newStore(sampleSpan, rollupBytes)
 		require.NoError(t, err)
 		view := &summary{series: map[rowstore.EntityPath]series{}}
 		_, err = store.RegisterView(view)
@@ -40,7 +41,7 @@ func TestViewEqualsARecountAfterGC(t *testing.T) {
 		require.NoError(t, record(t.Context(), store, 2*time.Second))
 
 		want := map[rowstore.EntityPath]series{}
-		for row := range store.Rows(rowstore.Query{}) {
+		for row := range store.Rows(rowstore.Query{Component: value.Name()}) {
 			v, _ := value.Get(row)
 			s := want[row.Entity()]
 			want[row.Entity()] = series{s.rows + 1, s.sum + int64(v)}
@@ -57,8 +58,33 @@ func TestShortestRecording(t *testing.T) {
 	require.ErrorContains(t, run(io.Discard, 0), "-for must be positive")
 }
 
-func TestSparkline(t *testing.T) {
-	require.Equal(t, "▁▄█", sparkline([]uint64{10, 13, 17}, 10))
-	require.Equal(t, "▁█", sparkline([]uint64{1, 1, 9, 9}, 2))
-	require.Equal(t, "▁▁", sparkline([]uint64{5, 5}, 10))
+func TestRollupsOutliveTheirSamplesAndKeepToTheirCap(t *testing.T) {
+	store, err := newStore(sampleSpan, rollupBytes)
+	require.NoError(t, err)
+	write := func(ms int64, v uint64) {
+		_, err := store.Insert(rowstore.NewRow("m", rowstore.TimePoint{uptime.At(ms * 1e6)}, value.Cell(v)))
+		require.NoError(t, err)
+	}
+	for _, s := range [][2]int64{{0, 4}, {10, 9}, {49, 2}, {50, 7}, {2000, 1}, {3000, 1}} {
+		write(s[0], uint64(s[1]))
+	}
+	require.Equal(t, map[int64]spread{0: {2, 5, 9}, 50e6: {7, 7, 7}, 2000e6: {1, 1, 1}}, maps.Collect(rollup.Range(store, "rollups/m", uptime.All())))
+	require.Equal(t, 2, store.Count(rowstore.Query{Entity: "m"}))
+
+	for ms := int64(3000); ms < 100_000; ms += 50 {
+		write(ms, 1)
+	}
+	require.InDelta(t, rollupBytes, store.Stats().Bytes, 4<<10)
+}
+
+func TestSparklineShowsEachPeak(t *testing.T) {
+	draw := func(peaks ...float64) string {
+		windows := make([]rowstore.Window, len(peaks))
+		for i, v := range peaks {
+			windows[i].Max.Value = v
+		}
+		return sparkline(windows)
+	}
+	require.Equal(t, "▁▄█", draw(10, 13, 17))
+	require.Equal(t, "▁▁", draw(5, 5))
 }

@@ -13,12 +13,15 @@ import (
 	"github.com/rowstore-go/rowstore/inspect"
 )
 
-// servedBytes keeps enough of the past to look around in.
-const servedBytes = 16 << 20
+// A served store keeps enough of the past to look around in.
+const (
+	servedSpan  = 5 * time.Minute
+	servedBytes = 16 << 20
+)
 
 // serve records, and serves the inspector at addr, until ctx ends.
 func serve(ctx context.Context, out io.Writer, addr string) error {
-	store, err := newStore(servedBytes)
+	store, err := newStore(servedSpan, servedBytes)
 	if err != nil {
 		return err
 	}

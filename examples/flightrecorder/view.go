@@ -23,7 +23,10 @@ func (s *summary) OnEvents(events []rowstore.StoreEvent) {
 			s.collected++
 		}
 		entity := e.Row.Entity()
-		v, _ := value.Get(e.Row)
+		v, isSample := value.Get(e.Row)
+		if !isSample {
+			continue
+		}
 		cur := s.series[entity]
 		cur.rows += e.Delta()
 		cur.sum += int64(e.Delta()) * int64(v)
