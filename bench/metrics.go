@@ -5,9 +5,10 @@ package main
 type metric struct {
 	name, label, unit string
 
-	handLimit    float64 // of the hand-rolled store's figure
-	libraryLimit float64 // of each library's
-	base         string  // another of rowstore's own metrics
+	handLimit    float64            // of the hand-rolled store's figure
+	libraryLimit float64            // of each library's
+	limits       map[string]float64 // of these libraries', in place of that
+	base         string             // another of rowstore's own metrics
 	baseLimit    float64
 }
 
@@ -23,15 +24,15 @@ var sections = []section{
 	{"Regular rows", true, []metric{
 		{name: "insert1", label: "Insert", unit: "ns/row", handLimit: 0.7, libraryLimit: 0.125},
 		{name: "insertBatch", label: "Insert in batches of 1,000", unit: "ns/row", handLimit: 0.65, libraryLimit: 0.2},
-		{name: "insertShuffled", label: "Insert at random times", unit: "ns/row", handLimit: 1.1, libraryLimit: 0.33},
-		{name: "latestAt", label: "LatestAt", unit: "ns/op", handLimit: 1, libraryLimit: 0.5},
-		{name: "range", label: "Range of 100 rows", unit: "ns/row", handLimit: 0.9, libraryLimit: 0.5},
-		{name: "pageDeep", label: "Page of 50, halfway in", unit: "ns/op", handLimit: 0.005, libraryLimit: 0.002},
+		{name: "insertShuffled", label: "Insert at random times", unit: "ns/row", handLimit: 1.05, libraryLimit: 0.33},
+		{name: "latestAt", label: "LatestAt", unit: "ns/op", handLimit: 0.9, libraryLimit: 0.45},
+		{name: "range", label: "Range of 100 rows", unit: "ns/row", handLimit: 0.35, libraryLimit: 0.125},
+		{name: "pageDeep", label: "Page of 50, halfway in", unit: "ns/op", handLimit: 0.004, libraryLimit: 0.002},
 		{name: "gc", label: "Collect half the rows", unit: "ns/row", handLimit: 0.45, libraryLimit: 0.1},
-		{name: "steady", label: "1,000 rows in, 1,000 out", unit: "ns/row", handLimit: 0.8, libraryLimit: 0.2},
-		{name: "mixedWrite", label: "Insert beside a reader", unit: "ns/row", handLimit: 1, libraryLimit: 0.33},
-		{name: "mixedRead", label: "LatestAt beside a writer", unit: "ns/op", handLimit: 1, libraryLimit: 1},
-		{name: "bytes", label: "Heap", unit: "B/row", handLimit: 0.75, libraryLimit: 0.66},
+		{name: "steady", label: "1,000 rows in, 1,000 out", unit: "ns/row", handLimit: 0.65, libraryLimit: 0.125},
+		{name: "mixedWrite", label: "Insert beside a reader", unit: "ns/row", handLimit: 0.9, libraryLimit: 0.33},
+		{name: "mixedRead", label: "LatestAt beside a writer", unit: "ns/op", handLimit: 0.8, libraryLimit: 0.8},
+		{name: "bytes", label: "Heap", unit: "B/row", handLimit: 0.68, libraryLimit: 0.66},
 		{name: "goGC", label: "A cycle of Go's collector", unit: "ms", handLimit: 0.85, libraryLimit: 0.7},
 	}},
 	{"Irregular rows", true, []metric{
@@ -71,6 +72,27 @@ var sections = []section{
 		{name: "ruledInsert", label: "Insert, under a rule that does nothing", unit: "ns/row", base: "bareInsert", baseLimit: 1.1},
 		{name: "apply", label: "Apply of one diff", unit: "ns/row"},
 		{name: "update", label: "Update with one diff", unit: "ns/row", base: "apply", baseLimit: 1.15},
+	}},
+	{"Windows over a series of a million rows", false, []metric{
+		{name: "windowsScan", label: "A scan with Range", unit: "µs"},
+		{name: "windowsFirst", label: "The first call", unit: "µs"},
+		{name: "windows10", label: "10 windows", unit: "µs", base: "windowsScan", baseLimit: 0.003},
+		{name: "windows1000", label: "1,000 windows", unit: "µs", base: "windowsScan", baseLimit: 0.2},
+		{name: "windows10Large", label: "10 windows of ten million rows", unit: "µs", base: "windows10", baseLimit: 2},
+		{name: "windows1000Large", label: "1,000 windows of ten million rows", unit: "µs", base: "windows1000", baseLimit: 2},
+		{name: "unreadInsert", label: "Append", unit: "ns/row"},
+		{name: "windowedInsert", label: "Append, beside 1,000 windows ten times a second", unit: "ns/row", base: "unreadInsert", baseLimit: 1.05},
+	}},
+	{"Scopes", false, []metric{
+		{name: "scopeRows", label: "Write to one subtree, capped by rows", unit: "ns/row"},
+		{name: "scopesRows", label: "Write to one of 100, capped by rows", unit: "ns/row", base: "scopeRows", baseLimit: 1.5},
+		{name: "scopeBytes", label: "Write to one subtree, capped by bytes", unit: "ns/row"},
+		{name: "scopesBytes", label: "Write to one of 100, capped by bytes", unit: "ns/row", base: "scopeBytes", baseLimit: 1.5},
+	}},
+	{"Current values of 100,000 entities", false, []metric{
+		{name: "currentWrite", label: "Update at random", unit: "ns/row", limits: map[string]float64{"memdb": 0.33, "statedb": 0.5}},
+		{name: "currentBytes", label: "Heap, before the timed updates", unit: "B/row"},
+		{name: "currentBytesLater", label: "Heap, after them", unit: "B/row", base: "currentBytes", baseLimit: 1.05},
 	}},
 	{"Ten times the rows", false, []metric{
 		{name: "insert1M", label: "Insert, 1 million rows", unit: "ns/row"},

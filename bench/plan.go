@@ -15,6 +15,7 @@ var suites = []struct {
 }{
 	{"regular", regularWorkloads()},
 	{"irregular", slices.Concat(schemaWorkloads(), capWorkloads(), sizeWorkloads(), sharingWorkloads(), decidingWorkloads())},
+	{"telemetry", slices.Concat(windowWorkloads(), scopeWorkloads(), currentWorkloads())},
 	{"durable", durableWorkloads()},
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -27,7 +28,7 @@ func (s samples) ratios() (all []ratio) {
 			}
 			add(handrolled, m.name, handrolled, m.handLimit)
 			for _, name := range libraries {
-				add(name, m.name, name, m.libraryLimit)
+				add(name, m.name, name, cmp.Or(m.limits[name], m.libraryLimit))
 			}
 			add(m.base, m.base, ours, m.baseLimit)
 		}
