@@ -34,8 +34,8 @@ type Window struct {
 // whole range. Those with no rows are left out.
 //
 // The first call on some rows scans them. After that a window costs O(log n), from
-// summaries that stay in the index, at about 3 bytes a row outside any cap. An entity
-// keeps them for the 32 series that were last asked of it. Rows that have gone leave
+// summaries that stay in the index, outside any cap: about 2 bytes a row for each
+// series, and at most about 25 however many are asked for. Rows that have gone leave
 // no trace in a sum, though its last bits may depend on the order of addition.
 //
 // A negative width or a range with no timeline gets [ErrInvalidArgument]. A series

@@ -90,14 +90,15 @@ func (vs *Values) Windows(field string, width int64) iter.Seq[Window] {
 		z := vs.summarizer(field)
 		rest := &vs.rest
 		rest.View = &vs.view
+		var w Window
 		for end := rest.Hi; rest.SkipToFirst(); rest.Lo, rest.Hi = rest.Hi, end {
-			w := Window{From: vs.query.Min, To: vs.query.Max}
+			w = Window{From: vs.query.Min, To: vs.query.Max}
 			if width > 0 {
 				from, to := windowAround(vs.view.KeysAt(rest.Lo)[vs.time], width)
 				w.From, w.To = max(w.From, from), min(w.To, to)
 				rest.Hi = vs.view.AtMost(vs.time, w.To)
 			}
-			w.Summary = z.Over(rest)
+			z.Add(&w.Summary, rest)
 			if !yield(w) {
 				return
 			}

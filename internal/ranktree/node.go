@@ -22,7 +22,7 @@ type node[T any] struct {
 	kids  []node[T] // nil in a leaf; owned along with the run
 	count int       // entries in the leaves below
 	tally *tally    // of their marks; nil if they all have the run's mark. Owned likewise.
-	shelf *shelf    // see [Summarizer]; may be nil. Owned likewise.
+	shelf *shelf    // see [Summarizer]; nil in a leaf. Owned likewise.
 }
 
 func (n *node[T]) limits() (least, most int) {
@@ -82,7 +82,7 @@ func (t *Tree[T]) ownCounts(n *node[T]) {
 	if n.tally != nil {
 		n.tally = new(*n.tally)
 	}
-	n.shelf = t.newShelf()
+	n.shelf = t.newShelf(n)
 }
 
 func (t *Tree[T]) ownNode(n *node[T]) {
@@ -96,6 +96,9 @@ func (t *Tree[T]) ownNode(n *node[T]) {
 func (t *Tree[T]) insertKid(n *node[T], i int, kid node[T]) {
 	t.insertInto(&n.run, i, kid.items[0], t.keysAt(&kid.run, 0), 0)
 	n.kids = slices.Insert(n.kids, i, kid)
+	if len(n.kids) == 1 { // a new root
+		n.shelf = t.newShelf(n)
+	}
 }
 
 func (n *node[T]) removeKid(i int) {
@@ -110,11 +113,12 @@ func (t *Tree[T]) noteFirst(n *node[T], i int) {
 }
 
 func (t *Tree[T]) splitKid(n *node[T], i int) {
-	left, right := node[T]{shelf: t.newShelf()}, node[T]{shelf: t.newShelf()}
+	var left, right node[T]
 	kid := &n.kids[i]
 	left.run, right.run = t.halve(&kid.run)
 	if kid.kids != nil {
 		left.kids, right.kids = slices.Clone(kid.kids[:len(left.items)]), slices.Clone(kid.kids[len(left.items):])
+		left.shelf, right.shelf = t.newShelf(kid), t.newShelf(kid)
 	}
 	left.recount()
 	right.recount()
@@ -127,9 +131,6 @@ func (t *Tree[T]) roomyRoot() *node[T] {
 	root := &t.ownBody().root
 	if len(root.kids) == innerMax {
 		old := *root
-		if old.shelf == nil { // the first root has none
-			old.shelf = t.newShelf()
-		}
 		*root = node[T]{run: t.newRun(2, markSet{})}
 		t.insertKid(root, 0, old)
 		root.recount()
@@ -175,7 +176,7 @@ func (t *Tree[T]) insertBelow(n *node[T], rank int, item *T, keys []int64, mark 
 
 // addLeaf hangs a leaf at one end of the root.
 func (t *Tree[T]) addLeaf(leaf run[T], at end) {
-	n := node[T]{run: leaf, shelf: t.newShelf()}
+	n := node[T]{run: leaf}
 	n.recount()
 	t.addLeafBelow(t.roomyRoot(), n, at)
 }
@@ -249,7 +250,7 @@ func (t *Tree[T]) repair(n *node[T], i int) {
 	}
 	i = min(i, len(n.kids)-2)
 	left, right := &n.kids[i], &n.kids[i+1]
-	joined := node[T]{run: t.join(&left.run, &right.run), kids: slices.Concat(left.kids, right.kids), shelf: t.newShelf()}
+	joined := node[T]{run: t.join(&left.run, &right.run), kids: slices.Concat(left.kids, right.kids), shelf: t.newShelf(left)}
 	joined.recount()
 	*left = joined
 	n.removeKid(i + 1)

@@ -74,9 +74,11 @@ func (s *subject) verifyFilter(t *testing.T, rng *rand.Rand) {
 			Scan:  func(sum *[]*int64, b Block[int64]) { *sum = append(*sum, b.Items...) },
 			Merge: func(sum, next *[]*int64) { *sum = append(*sum, *next...) },
 		}
-		require.True(t, slices.Equal(want, z.Over(&Span[int64]{View: new(s.tree.Lend()), Lo: span.Lo, Hi: span.Hi, Filter: f})))
-
 		var got []*int64
+		z.Add(&got, &Span[int64]{View: new(s.tree.Lend()), Lo: span.Lo, Hi: span.Hi, Filter: f})
+		require.True(t, slices.Equal(want, got))
+
+		got = nil
 		rest := Span[int64]{View: v, Lo: span.Lo, Hi: span.Hi, Filter: f}
 		for b := rest.TakeBlock(0, last); len(b.Items) > 0; b = rest.TakeBlock(0, last) {
 			for i, item := range b.Items {
