@@ -269,3 +269,20 @@ func TestAGCLeavesNothingBehindThatHoldsRows(t *testing.T) {
 	require.Less(t, reachableBytes()-before, int64(6<<20))
 	require.Equal(t, 1, store.Len())
 }
+
+func TestAClearGoesOnceTheValueThatItHidHasGone(t *testing.T) {
+	cleared := rowstore.Clear("speed")
+	store := storeOf(t, staticRow(1, "car", cleared), frameRow(2, "car", 2))
+	require.Equal(t, []uint64{1, 2}, runGC(t, store, rowstore.GCOptions{Target: rowstore.Everything()}), "static")
+
+	store = storeOf(t, frameRow(1, "car", 5, cleared), frameRow(2, "car", 2))
+	require.Equal(t, []uint64{1, 2}, runGC(t, store, rowstore.GCOptions{Target: rowstore.Horizon(frameLine.At(9))}), "at a horizon")
+}
+
+func TestARowRightOnTheHorizonDisplacesTheOneBefore(t *testing.T) {
+	store, err := rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepLast(frameLine, 10)}))
+	require.NoError(t, err)
+	insertRows(t, store, frameRow(1, "car", 1), frameRow(2, "bus", 20))
+	insertRows(t, store, frameRow(3, "car", 10))
+	require.Equal(t, []uint64{2, 3}, liveNumbers(store))
+}

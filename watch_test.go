@@ -243,3 +243,15 @@ func TestAWatchersNamesHaveALimitOfTheirOwn(t *testing.T) {
 		})
 	}
 }
+
+func TestAWatcherThatStaysBehindIsNotChargedForNamesThatItHasReturned(t *testing.T) {
+	store := storeOf(t)
+	_, watcher := startWatch(t, store, rowstore.WatchOptions{MaxLagBytes: 1 << 20})
+	for n := range uint64(3000) {
+		insertRows(t, store, frameRows(rowstore.EntityPath(fmt.Sprint(strings.Repeat("x", 2000), n)), 5*n+1, 5*n+5)...)
+		if n > 200 {
+			_, err := watcher.Next(t.Context())
+			require.NoError(t, err)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package rowstore_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"testing"
 
@@ -142,4 +143,30 @@ func TestManySeriesOfOneEntityKeepTheirOwnSummaries(t *testing.T) {
 	for i := range 120 {
 		require.Equal(t, float64(5000*(i%40)), sumOf(t, store, rowstore.ComponentName(fmt.Sprint("c", i%40)), ""))
 	}
+}
+
+func TestAnEntityThatOutlivesItsFirstTypeIsReadAsItsNewOne(t *testing.T) {
+	rows := []rowstore.Row{frameRow(1, "car", 1)}
+	for n := uint64(2); n < 200; n++ {
+		rows = append(rows, frameRow(n, "car", int64(n), label.Cell("x")))
+	}
+	store := storeOf(t, rows...)
+	deleteRows(t, store, 1)
+	whole := rowstore.NewComponent[int]("speed")
+	insertRows(t, store, frameRow(200, "car", 200, whole.Cell(7)))
+
+	require.Equal(t, 7.0, sumOf(t, store, "speed", ""))
+	require.Equal(t, map[int64]int{200: 7}, maps.Collect(whole.Range(store, "car", frameLine.All())))
+	require.Empty(t, maps.Collect(speed.Range(store, "car", frameLine.All())))
+}
+
+func TestRangeIsUndisturbedByWritesFromItsLoop(t *testing.T) {
+	store := storeOf(t, frameRows("car", 1, 300)...)
+	var next uint64
+	for at, v := range speed.Range(store, "car", frameLine.All()) {
+		next++
+		require.Equal(t, []any{int64(next), float64(next)}, []any{at, v})
+		deleteRows(t, store, next*7%300+1)
+	}
+	require.EqualValues(t, 300, next)
 }

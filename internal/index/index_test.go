@@ -161,6 +161,22 @@ func TestARefusedRowChangesNothing(t *testing.T) {
 	}
 	require.Equal(t, before, ix.Bytes())
 	require.NoError(t, ix.Check())
+
+	ix.Remove(live, false)
+	require.Zero(t, ix.inTheWay.Len(), "a name has outlived its rows")
+}
+
+func TestComponentsThatComeAndGoShareTheFlagsOfOneTree(t *testing.T) {
+	ix := New()
+	for n := 1; n < 100; n++ {
+		add(t, ix, rowtest.Row(n, "car", rowtest.At(0), "a"))
+	}
+	for n := 100; n < 200; n++ {
+		r := rowtest.Row(n, "car", rowtest.At(1), fmt.Sprint("c", n))
+		add(t, ix, r)
+		require.Zero(t, ix.Entity("car").more.lanes.Len())
+		ix.Remove(r, false)
+	}
 }
 
 func TestOddRowsLeaveTheOthersInOneTree(t *testing.T) {
