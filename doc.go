@@ -13,12 +13,17 @@
 // effect together are a commit. Every write is one commit, all or nothing. Rows
 // leave by [WithRetention], [Store.GC] or deletion, and never without an event.
 //
+// [Store.Update] reads and then writes with nothing in between, and a [Rule] may
+// refuse any write or add to its commit.
+//
 // A [StoreView] folds events into an index or a summary. When a write returns,
-// every view has seen it. A [Trigger] answers events with more diffs, and a
-// [Watcher] takes them to another goroutine.
+// every view has seen it; package live builds views of current values. A [Trigger]
+// answers events with more diffs. A [Watcher] takes them to another goroutine, and
+// resumes from a [Position].
 //
 // A store and its snapshots are read through [Reader]: the latest value at a
-// time, ranges, counts and pages. A [Snapshot] costs O(1) and never changes.
+// time, ranges, counts, pages, and a [Window] of a series' minimum, sum and maximum.
+// A [Snapshot] costs O(1) and never changes.
 //
 // A store lives in memory. [Snapshot.WriteTo] and [Load] save and restore one;
 // a [Journal] records each [Commit], for a restart or for a [Replica].
@@ -33,7 +38,7 @@
 //     clock go last, and those with counter ids go first.
 //   - A component has one type, and a timeline one kind, across the whole store
 //     for as long as any row uses it.
-//   - Views and triggers run on the writer's goroutine, so a slow one slows
+//   - Rules, views and triggers run on the writer's goroutine, so a slow one slows
 //     writes. They must not write to their own store, or keep the slice they are lent.
 //   - A view that is read from another goroutine, or fed by several stores,
 //     needs a lock: see [Guard].
