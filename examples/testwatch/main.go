@@ -2,6 +2,9 @@
 //
 //	go test -json ./... | go run ./examples/testwatch
 //
+// Each failure comes with an excerpt of its output: the start of each of its first and
+// last messages, or a panic's message and where it came from.
+//
 // Its last line counts the results of tests and subtests over the whole input:
 // every run under -count=N, and benchmarks only if they fail or skip. A test
 // that never finished is listed but not counted. Build output, and lines that
@@ -12,7 +15,6 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -21,21 +23,6 @@ import (
 	"log"
 	"math"
 	"os"
-	"strings"
-
-	"github.com/rowstore-go/rowstore"
-)
-
-// testEvent is the part of a line of "go test -json" that a row keeps.
-type testEvent struct {
-	Action, Package, Test, Output string
-	Elapsed                       float64 // seconds
-}
-
-var (
-	// Cached results have no wall-clock time, so line numbers order the rows.
-	inputLine = rowstore.SequenceTimeline("line")
-	event     = rowstore.NewComponent[testEvent]("event")
 )
 
 func main() {
@@ -51,12 +38,8 @@ func main() {
 }
 
 func run(in io.Reader, out, errOut io.Writer, maxBytes int64) error {
-	store, err := rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepBytes(maxBytes)}))
+	rec, err := newRecording(maxBytes)
 	if err != nil {
-		return err
-	}
-	tally, view := results{}, transcripts{}
-	if _, err := store.RegisterView(view); err != nil {
 		return err
 	}
 
@@ -75,7 +58,7 @@ func run(in io.Reader, out, errOut io.Writer, maxBytes int64) error {
 		switch e.Action {
 		case "start", "run", "pause", "cont", "output", "attr", "artifacts", "bench", "pass", "fail", "skip":
 			sawEvent = true
-			err = record(store, tally, n, e)
+			err = rec.add(n, e)
 		case "build-output", "build-fail":
 			sawEvent = true
 			_, err = io.WriteString(errOut, e.Output)
@@ -90,32 +73,11 @@ func run(in io.Reader, out, errOut io.Writer, maxBytes int64) error {
 	if err := lines.Err(); err != nil {
 		return err
 	}
-	if _, err := io.WriteString(out, report(store, tally, view)); err != nil {
+	if _, err := io.WriteString(out, rec.report()); err != nil {
 		return err
 	}
 	if sawText && !sawEvent {
 		return errors.New(`no test events in the input: want the output of "go test -json", in UTF-8`)
 	}
 	return nil
-}
-
-// record tallies an event and adds its row; retention then drops the oldest
-// rows until the store fits.
-func record(store *rowstore.Store, tally results, line int64, e testEvent) error {
-	e.Package, e.Test, e.Output = shorten(e.Package), shorten(e.Test), shorten(e.Output)
-	tally.add(line, e)
-	entity := testID{e.Package, e.Test}.entity()
-	_, err := store.Insert(rowstore.NewRow(entity, rowstore.TimePoint{inputLine.At(line)}, event.Cell(e)))
-	return err
-}
-
-// shorten bounds s, so that two names fit an entity path's 4,096 bytes even if
-// every byte is escaped. The hash keeps long names with one prefix apart.
-func shorten(s string) string {
-	const limit = 600
-	if len(s) <= limit {
-		return s
-	}
-	sum := sha256.Sum256([]byte(s))
-	return fmt.Sprintf("%s…%x", strings.ToValidUTF8(s[:limit], ""), sum[:8])
 }

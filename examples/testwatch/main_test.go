@@ -109,3 +109,39 @@ func TestUnreadableInputIsAnError(t *testing.T) {
 	require.ErrorContains(t, run(strings.NewReader("ok  \tp\t0.1s\n"), io.Discard, io.Discard, 1<<20), "go test -json")
 	require.ErrorIs(t, run(iotest.ErrReader(io.ErrClosedPipe), io.Discard, io.Discard, 1<<20), io.ErrClosedPipe)
 }
+
+// The input is a run of packages that fail in different ways, with -bench and -trimpath.
+func TestEachFailureSaysWhy(t *testing.T) {
+	input, err := os.ReadFile("testdata/failures.jsonl")
+	require.NoError(t, err)
+	stdout, _ := watch(t, string(input), 1<<20)
+	for _, want := range []string{
+		"demo/panics TestBoom\n      panic: assignment to entry in nil map [recovered, repanicked]\n          in demo/panics.TestBoom.func1, demo/panics/a_test.go:4\n",
+		"demo/fatal\n      no database at localhost\n  demo/",
+		"demo/initp\n      panic: bad config\n",
+		"demo/tail\n      leaked a goroutine\n  demo/",
+		"Never finished\n  demo/bench BenchmarkBoom/big\n      panic: out of widgets\n          in demo/bench.BenchmarkBoom.func2, demo/bench/a_test.go:5\n  demo/exit",
+		"demo/exit TestFatal\n      gave up\n",
+		"demo/gor TestGo\n      panic: in a goroutine\n",
+		"demo/timeout TestHang\n      panic: test timed out after 2s\n",
+		"demo/long TestLongLine\n      a_test.go:3: the start xxx",
+		"      …\n      a_test.go:4: not equal:\n          diff 0\n",
+		"          diff 29\n      …\n",
+		"passed=3 failed=4 skipped=0\n",
+	} {
+		require.Contains(t, stdout, want)
+	}
+	require.NotContains(t, stdout, "BenchmarkFine")
+}
+
+func TestAReasonOutlivesMoreOutputThanTheCapHolds(t *testing.T) {
+	output := func(test, text string) string {
+		return fmt.Sprintf(`{"Action":"output","Package":"p","Test":%q,"Output":%q}`+"\n", test, text)
+	}
+	input := line("run", "TestA") + output("TestA", "panic: the cause\n") + strings.Repeat(output("TestA", "goroutine 1 [select]:\n"), 5000) + line("fail", "TestA") +
+		line("run", "TestB") + strings.Repeat(output("TestB", "chatter\n"), 5000) + line("pass", "TestB") +
+		line("run", "TestC") + output("TestC", "cut off\n")
+	stdout, _ := watch(t, input, 64<<10)
+	require.Contains(t, stdout, "p TestA\n      panic: the cause\n")
+	require.Contains(t, stdout, "p TestC\n      cut off\n")
+}

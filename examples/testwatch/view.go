@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/rowstore-go/rowstore"
 )
@@ -15,7 +14,7 @@ type transcripts map[testID][]rowstore.Row
 func (ts transcripts) OnEvents(events []rowstore.StoreEvent) {
 	for _, e := range events {
 		te, _ := event.Get(e.Row)
-		if te.Action != "run" && message(te) == "" {
+		if te.Action != "run" && te.Action != "start" && te.Action != "output" {
 			continue
 		}
 		id := testID{te.Package, te.Test}
@@ -37,30 +36,17 @@ func (ts transcripts) OnEvents(events []rowstore.StoreEvent) {
 	}
 }
 
-// lastOutput returns the last lines of r's latest failure that GC has left.
-func (ts transcripts) lastOutput(r result) []string {
-	var lines []string
-	for _, row := range slices.Backward(ts[r.testID]) {
-		if lineOf(row) > r.failedAt {
-			continue
-		}
+// latestRun returns what GC has left of the output of a test's latest run.
+func (ts transcripts) latestRun(id testID) (output []testEvent) {
+	for _, row := range slices.Backward(ts[id]) {
 		e, _ := event.Get(row)
-		if e.Action == "run" || len(lines) == 5 {
+		if e.Action != "output" {
 			break
 		}
-		lines = append(lines, "    "+message(e))
+		output = append(output, e)
 	}
-	slices.Reverse(lines)
-	return lines
-}
-
-// message returns what an event printed, or "" for the test runner's framing.
-func message(e testEvent) string {
-	text := strings.TrimSpace(e.Output)
-	if strings.HasPrefix(text, "=== ") || strings.HasPrefix(text, "--- FAIL") {
-		return ""
-	}
-	return text
+	slices.Reverse(output)
+	return output
 }
 
 func lineOf(row rowstore.Row) int64 {
