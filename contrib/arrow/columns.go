@@ -23,15 +23,16 @@ const (
 type column struct {
 	role, name string // the name is the store's, before clashes are settled
 	enc        *encoder
-	value      func(rowstore.Row) any
+	value      func(*record) any
+	hasNaN     bool  // known only for Parquet
 	err        error // why there is no enc
 }
 
 // columns returns the columns for the surveyed rows, and their schema.
 func (s *survey) columns(f format) ([]column, *arrow.Schema, error) {
 	cols := []column{
-		{role: roleID, name: roleID, enc: stringEncoder, value: func(r rowstore.Row) any { return r.ID().String() }},
-		{role: roleEntity, name: roleEntity, enc: stringEncoder, value: func(r rowstore.Row) any { return string(r.Entity()) }},
+		{role: roleID, name: roleID, enc: stringEncoder, value: func(r *record) any { return r.row.ID().String() }},
+		{role: roleEntity, name: roleEntity, enc: stringEncoder, value: func(r *record) any { return string(r.row.Entity()) }},
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.timelines)) {
 		cols = append(cols, timelineColumn(s.timelines[name], f))
@@ -71,8 +72,8 @@ func (s *survey) columns(f format) ([]column, *arrow.Schema, error) {
 }
 
 func timelineColumn(tl rowstore.Timeline, f format) column {
-	return column{role: roleTimeline, name: tl.Name(), enc: timelineEncoder(tl.Kind(), f), value: func(r rowstore.Row) any {
-		if t, ok := r.Time(tl); ok {
+	return column{role: roleTimeline, name: tl.Name(), enc: timelineEncoder(tl.Kind(), f), value: func(r *record) any {
+		if t, ok := r.row.Time(tl); ok {
 			return t
 		}
 		return nil
@@ -80,7 +81,7 @@ func timelineColumn(tl rowstore.Timeline, f format) column {
 }
 
 func componentColumn(name rowstore.ComponentName, c *component, f format) column {
-	col := column{role: roleComponent, name: string(name), err: c.err}
+	col := column{role: roleComponent, name: string(name), hasNaN: c.hasNaN, err: c.err}
 	if col.err != nil {
 		return col
 	}
@@ -89,8 +90,8 @@ func componentColumn(name rowstore.ComponentName, c *component, f format) column
 		s = &shape{kind: rowstore.KindSlice, elem: s}
 	}
 	col.enc, col.err = newEncoder(s, f, 0)
-	col.value = func(r rowstore.Row) any {
-		cell, ok := r.Cell(name)
+	col.value = func(r *record) any {
+		cell, ok := r.cell(name)
 		switch {
 		case !ok || cell.Len() == 0:
 			return nil
@@ -102,9 +103,9 @@ func componentColumn(name rowstore.ComponentName, c *component, f format) column
 	return col
 }
 
-func clearedNames(r rowstore.Row) any {
+func clearedNames(r *record) any {
 	var names []string
-	for cell := range r.Cells() {
+	for cell := range r.row.Cells() {
 		if cell.Len() == 0 {
 			names = append(names, string(cell.Component()))
 		}

@@ -18,7 +18,7 @@
 //
 // A column is null where the row is off the timeline, or its cell is absent or
 // cleared. A struct has every field that any of the rows gives it, null in the
-// rows that lack it.
+// rows that lack it. [WithLatestValues] fills absent cells with the entity's state.
 //
 // Names are compared without case. Of those that clash, the first keeps its
 // name, in the order id, entity, cleared, timelines, components, and then by
@@ -33,7 +33,7 @@
 //	[]byte, opaque        binary
 //	complex               struct{real, imag}
 //	array, slice          list
-//	struct                struct
+//	struct                struct; within another value, one with no fields is true
 //	pointer               what it points to, or null
 //	map                   map if its keys are bools, integers or strings;
 //	                      otherwise, or if it lies more than 16 levels deep,

@@ -160,6 +160,9 @@ func structEncoder(s *shape, f format, depth int) (*encoder, error) {
 	if len(s.order) == 0 && f == formatParquet {
 		return nil, errEmptyStruct
 	}
+	if len(s.order) == 0 && depth > 0 { // as in a set; DuckDB refuses a struct with no fields
+		return converted(scalarEncoders[rowstore.KindBool], func(map[string]any) any { return true }), nil
+	}
 	// Clashes are settled in sorted order, which the order of rows cannot change.
 	sorted := slices.Sorted(slices.Values(s.order))
 	renamed := distinct(sorted)

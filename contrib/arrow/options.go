@@ -18,6 +18,7 @@ type config struct {
 	mem        memory.Allocator
 	batchRows  int
 	batchBytes int
+	fill       bool
 }
 
 func newConfig(opts []Option) (config, error) {
@@ -55,6 +56,19 @@ func WithBatchLimit(rows, bytes int) Option {
 				rows, bytes, rowstore.ErrInvalidArgument)
 		}
 		c.batchRows, c.batchBytes = rows, bytes
+		return nil
+	}
+}
+
+// WithLatestValues makes each record its entity's whole state. Each component that the
+// row lacks is filled with what [rowstore.Store.LatestAt] gives at the row's time: a
+// static value, or the last one set, even before the query's range. A row's own cells stay.
+//
+// The query must have a time range, which names the timeline. No record is added, so an
+// entity with no row in the range is left out. Each filled cell costs O(log n).
+func WithLatestValues() Option {
+	return func(c *config) error {
+		c.fill = true
 		return nil
 	}
 }

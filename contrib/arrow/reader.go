@@ -36,7 +36,7 @@ func NewReader(r rowstore.Reader, q rowstore.Query, opts ...Option) (array.Recor
 // An export has made its first pass, so building its batches cannot fail.
 type export struct {
 	config
-	rows    iter.Seq[rowstore.Row]
+	records iter.Seq[*record]
 	columns []column
 	schema  *arrow.Schema
 }
@@ -57,7 +57,11 @@ func newExport(r rowstore.Reader, q rowstore.Query, f format, opts []Option) (*e
 	if _, err := snap.Page(q, rowstore.PageOptions{Limit: 1}); err != nil {
 		return nil, fmt.Errorf("rowstorearrow: %w", err)
 	}
-	s, err := surveyRows(snap.Rows(q))
+	if cfg.fill && q.During == (rowstore.TimeRange{}) {
+		return nil, fmt.Errorf("rowstorearrow: WithLatestValues needs a query with a time range, such as a timeline's All(): %w", rowstore.ErrInvalidArgument)
+	}
+	all := records(snap, q, cfg.fill)
+	s, err := surveyRecords(all, f)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +69,7 @@ func newExport(r rowstore.Reader, q rowstore.Query, f format, opts []Option) (*e
 	if err != nil {
 		return nil, err
 	}
-	return &export{config: cfg, rows: snap.Rows(q), columns: columns, schema: schema}, nil
+	return &export{config: cfg, records: all, columns: columns, schema: schema}, nil
 }
 
 // batches is the second pass. Whoever takes a batch releases it.
@@ -73,9 +77,9 @@ func (e *export) batches(yield func(arrow.RecordBatch) bool) {
 	b := array.NewRecordBuilder(e.mem, e.schema)
 	defer b.Release()
 	rows, size := 0, 0
-	for row := range e.rows {
+	for r := range e.records {
 		for i, c := range e.columns {
-			size += c.enc.put(b.Field(i), c.value(row))
+			size += c.enc.put(b.Field(i), c.value(r))
 		}
 		rows++
 		if rows >= e.batchRows || size >= e.batchBytes {

@@ -20,6 +20,7 @@ type shape struct {
 
 	plainKeys bool // a map's keys can be neither null nor equal once exported
 	needsScan bool // there is a string or a time here or below
+	hasFloats bool // here or below
 	notNanos  bool // some time does not fit timestamp[ns]
 	notMicros bool // some time does not fit timestamp[us]
 }
@@ -36,6 +37,8 @@ func (s *shape) unite(t rowstore.DataType) error {
 	switch s.kind {
 	case rowstore.KindString, rowstore.KindTime:
 		s.needsScan = true
+	case rowstore.KindFloat32, rowstore.KindFloat64, rowstore.KindComplex64, rowstore.KindComplex128:
+		s.hasFloats = true
 	case rowstore.KindArray, rowstore.KindSlice:
 		if s.elem == nil {
 			s.elem = new(shape)
@@ -69,6 +72,7 @@ func (s *shape) unite(t rowstore.DataType) error {
 func (s *shape) uniteChild(child *shape, t rowstore.DataType) error {
 	err := child.unite(t)
 	s.needsScan = s.needsScan || child.needsScan
+	s.hasFloats = s.hasFloats || child.hasFloats
 	return err
 }
 

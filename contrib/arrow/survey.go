@@ -3,6 +3,7 @@ package rowstorearrow
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/rowstore-go/rowstore"
@@ -19,24 +20,26 @@ type component struct {
 	shape   shape
 	last    rowstore.DataType // already part of shape
 	several bool              // some cell has more than one value
+	hasNaN  bool
 	// err is the first fault. It waits for the end of the pass, when the
 	// column's name is known.
 	err error
 }
 
-func surveyRows(rows iter.Seq[rowstore.Row]) (*survey, error) {
+func surveyRecords(records iter.Seq[*record], f format) (*survey, error) {
 	s := &survey{
 		timelines:  map[string]rowstore.Timeline{},
 		components: map[rowstore.ComponentName]*component{},
 	}
-	for row := range rows {
+	for r := range records {
+		row := r.row
 		if !utf8.ValidString(string(row.Entity())) {
 			return nil, columnError(roleEntity, rowError(row, errInvalidUTF8))
 		}
 		for stamp := range row.Stamps() {
 			s.timelines[stamp.Timeline.Name()] = stamp.Timeline
 		}
-		for cell := range row.Cells() {
+		for cell := range r.cells {
 			c := s.components[cell.Component()]
 			if c == nil {
 				c = new(component)
@@ -44,7 +47,7 @@ func surveyRows(rows iter.Seq[rowstore.Row]) (*survey, error) {
 			}
 			if cell.Len() == 0 {
 				s.anyCleared = true
-			} else if err := c.add(cell); err != nil && c.err == nil {
+			} else if err := c.add(cell, f); err != nil && c.err == nil {
 				c.err = rowError(row, err)
 			}
 		}
@@ -52,7 +55,7 @@ func surveyRows(rows iter.Seq[rowstore.Row]) (*survey, error) {
 	return s, nil
 }
 
-func (c *component) add(cell rowstore.Cell) error {
+func (c *component) add(cell rowstore.Cell, f format) error {
 	c.several = c.several || cell.Len() > 1
 	if t := cell.Type(); !t.Equal(c.last) {
 		if err := c.shape.unite(t); err != nil {
@@ -67,7 +70,29 @@ func (c *component) add(cell rowstore.Cell) error {
 			}
 		}
 	}
+	if f == formatParquet && c.shape.hasFloats && !c.hasNaN {
+		c.hasNaN = hasNaN(cell.Any())
+	}
 	return nil
+}
+
+// hasNaN reports whether there is a NaN anywhere in a value from Cell.Any.
+func hasNaN(v any) bool {
+	switch v := v.(type) {
+	case float32, float64, complex64, complex128:
+		return v != v //nolint:staticcheck // only a NaN differs from itself
+	case []any:
+		return slices.ContainsFunc(v, hasNaN)
+	case [][2]any:
+		return slices.ContainsFunc(v, func(e [2]any) bool { return hasNaN(e[0]) || hasNaN(e[1]) })
+	case map[string]any:
+		for _, field := range v {
+			if hasNaN(field) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func rowError(row rowstore.Row, err error) error {

@@ -32,22 +32,42 @@ func WriteIPC(w io.Writer, r rowstore.Reader, q rowstore.Query, opts ...Option) 
 
 // WriteParquet is [WriteIPC] for a Parquet file, compressed with Snappy and with
 // a row group for each batch. A duration timeline becomes int64 nanoseconds, and
-// a struct with no fields gets [ErrUnrepresentable].
+// a struct with no fields gets [ErrUnrepresentable]. The floats of a column that has a
+// NaN get no statistics, which would make readers miscount them.
 func WriteParquet(w io.Writer, r rowstore.Reader, q rowstore.Query, opts ...Option) error {
 	e, err := newExport(r, q, formatParquet, opts)
 	if err != nil {
 		return err
 	}
 	return e.write(w, "Parquet", func(w io.Writer) (fileWriter, error) {
-		return pqarrow.NewFileWriter(e.schema, w,
-			parquet.NewWriterProperties(
-				parquet.WithAllocator(e.mem),
-				parquet.WithCompression(compress.Codecs.Snappy),
-				parquet.WithDictionaryDefault(false),
-				parquet.WithDictionaryFor(roleEntity, true),
-			),
+		props, err := e.parquetProperties()
+		if err != nil {
+			return nil, err
+		}
+		return pqarrow.NewFileWriter(e.schema, w, parquet.NewWriterProperties(props...),
 			pqarrow.NewArrowWriterProperties(pqarrow.WithAllocator(e.mem), pqarrow.WithStoreSchema()))
 	})
+}
+
+func (e *export) parquetProperties() ([]parquet.WriterProperty, error) {
+	props := []parquet.WriterProperty{
+		parquet.WithAllocator(e.mem),
+		parquet.WithCompression(compress.Codecs.Snappy),
+		parquet.WithDictionaryDefault(false),
+		parquet.WithDictionaryFor(roleEntity, true),
+	}
+	// A minimum and a maximum leave out NaN, and readers take them to cover every value.
+	schema, err := pqarrow.ToParquet(e.schema, nil, pqarrow.DefaultWriterProps())
+	if err != nil {
+		return nil, err
+	}
+	for i, leaf := range schema.Columns() {
+		column := e.columns[e.schema.FieldIndices(schema.ColumnRoot(i).Name())[0]]
+		if t := leaf.PhysicalType(); column.hasNaN && (t == parquet.Types.Float || t == parquet.Types.Double) {
+			props = append(props, parquet.WithStatsFor(leaf.Path(), false))
+		}
+	}
+	return props, nil
 }
 
 type fileWriter interface {
