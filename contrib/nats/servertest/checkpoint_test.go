@@ -1,4 +1,4 @@
-package rowstorenats_test
+package servertest
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package rowstorenats_test
+package servertest
 
 import (
 	"encoding/json"
@@ -19,7 +19,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden file")
 
-const goldenPath = "testdata/stream-v1.json"
+const goldenPath = "../testdata/stream-v1.json"
 
 type goldenMessage struct {
 	Subject string
