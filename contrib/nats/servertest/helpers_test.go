@@ -24,6 +24,10 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 const (
 	patience = 2 * time.Minute // reached only by a test that fails
 	name     = "test"
+
+	streamName  = "ROWSTORE_" + name
+	bucketName  = "rowstore_" + name
+	objectsName = "OBJ_" + bucketName // the stream behind the bucket
 )
 
 var (
@@ -121,9 +125,9 @@ type witness struct {
 	commits []int
 }
 
-func follow(t testing.TB, js jetstream.JetStream) *witness {
+func follow(t testing.TB, js jetstream.JetStream, opts ...rowstorenats.Option) *witness {
 	t.Helper()
-	r, err := rowstorenats.OpenReplica(deadline(t), js, name, rowstorenats.WithTimeout(patience))
+	r, err := rowstorenats.OpenReplica(deadline(t), js, name, append([]rowstorenats.Option{rowstorenats.WithTimeout(patience)}, opts...)...)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = r.Close() })
 	w := &witness{Replica: r}
@@ -146,6 +150,7 @@ func (w *witness) agrees(t testing.TB, l *rowstorenats.Leader) {
 	t.Helper()
 	require.NoError(t, w.WaitFor(deadline(t), l.Store().LastEventID()))
 	requireEqual(t, l.Store(), w.Store())
+	require.Equal(t, position(l.Store()), position(w.Store()))
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for i, e := range w.events {
@@ -206,17 +211,77 @@ func write(t testing.TB, l *rowstorenats.Leader, n int) {
 	require.NoError(t, tryWrite(l, n))
 }
 
+// writeText makes a commit of a little over so many bytes.
+func writeText(t testing.TB, l *rowstorenats.Leader, bytes int) {
+	t.Helper()
+	_, err := l.Store().Insert(rowstore.NewRow("big", nil, text.Cell(strings.Repeat("x", bytes))))
+	require.NoError(t, err)
+}
+
+func checkpoint(t testing.TB, l *rowstorenats.Leader) {
+	t.Helper()
+	require.NoError(t, l.Checkpoint(deadline(t)))
+}
+
+func position(s *rowstore.Store) rowstore.Position { return s.Snapshot().Position() }
+
+func (w *witness) lags(t testing.TB, want uint64) {
+	t.Helper()
+	lag, err := w.Lag(deadline(t))
+	require.NoError(t, err)
+	require.Equal(t, want, lag)
+}
+
+// listen returns an error handler, and a function that waits for its next error.
+func listen(t testing.TB) (rowstorenats.Option, func() error) {
+	heard := make(chan error, 100)
+	return rowstorenats.WithErrorHandler(func(err error) { heard <- err }), func() error {
+		select {
+		case err := <-heard:
+			return err
+		case <-deadline(t).Done():
+			return nil
+		}
+	}
+}
+
 func stream(t testing.TB, js jetstream.JetStream) jetstream.Stream {
-	s, err := js.Stream(deadline(t), "ROWSTORE_"+name)
+	return streamNamed(t, js, streamName)
+}
+
+func streamNamed(t testing.TB, js jetstream.JetStream, name string) jetstream.Stream {
+	s, err := js.Stream(deadline(t), name)
 	require.NoError(t, err)
 	return s
 }
 
-func reconfigure(t testing.TB, js jetstream.JetStream, change func(*jetstream.StreamConfig)) {
-	c := stream(t, js).CachedInfo().Config
+// A change is to a stream's settings.
+type change = func(*jetstream.StreamConfig)
+
+func reconfigure(t testing.TB, js jetstream.JetStream, change change) {
+	reconfigureNamed(t, js, streamName, change)
+}
+
+func reconfigureNamed(t testing.TB, js jetstream.JetStream, name string, change change) {
+	c := streamNamed(t, js, name).CachedInfo().Config
 	change(&c)
 	_, err := js.UpdateStream(deadline(t), c)
 	require.NoError(t, err)
+}
+
+// create makes the store's stream, or the one behind its bucket, as an operator would.
+func create(t testing.TB, js jetstream.JetStream, name string, changes ...change) jetstream.Stream {
+	c := jetstream.StreamConfig{Name: name, Subjects: []string{"rowstore.test.*"}, Discard: jetstream.DiscardNew}
+	if name == objectsName {
+		c.Subjects = []string{"$O." + bucketName + ".C.>", "$O." + bucketName + ".M.>"}
+		c.AllowDirect, c.AllowRollup = true, true
+	}
+	for _, change := range changes {
+		change(&c)
+	}
+	s, err := js.CreateStream(deadline(t), c)
+	require.NoError(t, err)
+	return s
 }
 
 type send = func() (*jetstream.PubAck, error)
