@@ -16,7 +16,8 @@ import (
 //
 // It takes time in proportion to the live rows, while writes go on, and does nothing
 // if there has been no commit since the last. A failure loses nothing, and the next
-// checkpoint clears up after it.
+// checkpoint clears up after it. While the bucket has a setting that [OpenLeader] would
+// refuse, Checkpoint gets [rowstore.ErrInvalidArgument] and trims nothing.
 func (l *Leader) Checkpoint(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -25,7 +26,8 @@ func (l *Leader) Checkpoint(ctx context.Context) error {
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
-		if err = l.life.Err(); err == nil {
+		err = l.life.Err()
+		if err == nil {
 			err = l.save(ctx)
 		}
 	case <-ctx.Done():
@@ -46,39 +48,37 @@ func (l *Leader) checkpointIsDue() bool {
 	return l.remote.checkpointBytes > 0 && l.logged >= max(l.remote.checkpointBytes, l.checkpoint.Bytes)
 }
 
-func (l *Leader) checkpointWhenDue() {
-	for {
-		select {
-		case <-l.life.Done():
-			return
-		case <-l.due:
-		}
-		l.mu.Lock()
-		due := l.checkpointIsDue()
-		l.mu.Unlock()
-		if !due {
-			continue
-		}
-		if err := l.Checkpoint(l.life); err != nil && l.life.Err() == nil {
-			l.remote.onError(err)
-		}
+func (l *Leader) checkpointIfDue() {
+	l.mu.Lock()
+	due := l.checkpointIsDue()
+	l.mu.Unlock()
+	if !due {
+		return
+	}
+	err := l.Checkpoint(l.life)
+	if err != nil && l.life.Err() == nil {
+		l.remote.onError(err)
 	}
 }
 
-// save lists what to delete before it announces the checkpoint. That the
-// announcement is accepted proves that no later leader had begun by then, so the
-// list holds nothing that anyone will announce.
+// save deletes only what is older than its own upload, and only once it has announced
+// that. An announcement that is accepted proves that no later leader had begun by then,
+// so nobody will announce anything older.
 func (l *Leader) save(ctx context.Context) error {
 	snap, seq, err := l.cut()
-	previous := l.checkpoint
+	previous, r := l.checkpoint, l.remote
 	if err != nil || snap.LastEventID() == previous.Event {
 		return err
 	}
-	c, err := l.remote.upload(ctx, snap, seq)
-	if err != nil {
+	if err := r.refresh(ctx); err != nil {
 		return err
 	}
-	garbage, err := l.remote.garbage(ctx, previous, c)
+	// Trimming leaves the bucket with the only copy.
+	if err := r.checkBucket(); err != nil {
+		return err
+	}
+	older := r.objects.CachedInfo().State.LastSeq
+	c, err := r.upload(ctx, snap, seq)
 	if err != nil {
 		return err
 	}
@@ -86,16 +86,11 @@ func (l *Leader) save(ctx context.Context) error {
 		return err
 	}
 	if previous.Sequence > 0 {
-		if err := l.purge(ctx, l.remote.log, jetstream.WithPurgeSequence(previous.Sequence+1)); err != nil {
+		if err := r.purge(ctx, r.log, jetstream.WithPurgeSequence(previous.Sequence+1)); err != nil {
 			return err
 		}
 	}
-	for subject := range garbage {
-		if err := l.purge(ctx, l.remote.objects, jetstream.WithPurgeSubject(subject)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.sweep(ctx, older, previous)
 }
 
 // cut returns a snapshot, and the sequence after which the stream continues it.
@@ -129,8 +124,8 @@ func (l *Leader) announce(ctx context.Context, c checkpoint) error {
 	return nil
 }
 
-func (l *Leader) purge(ctx context.Context, s jetstream.Stream, what jetstream.StreamPurgeOpt) error {
-	_, err := retry(ctx, l.remote.timeout, func(ctx context.Context) (struct{}, error) { return struct{}{}, s.Purge(ctx, what) })
+func (r *remote) purge(ctx context.Context, s jetstream.Stream, what jetstream.StreamPurgeOpt) error {
+	_, err := retry(ctx, r.timeout, func(ctx context.Context) (struct{}, error) { return struct{}{}, s.Purge(ctx, what) })
 	if err != nil {
 		return fmt.Errorf("trimming stream %s: %w", s.CachedInfo().Config.Name, err)
 	}

@@ -25,14 +25,14 @@ type follower struct {
 func restore(ctx context.Context, r *remote) (*follower, error) {
 	tried, failure := uint64(0), error(nil)
 	for {
-		m, notice, err := r.last(ctx, kindCheckpoint)
+		m, notice, err := r.lastCheckpoint(ctx)
 		if err != nil {
 			return nil, err
 		}
 		if failure != nil && notice == tried {
 			return nil, failure
 		}
-		f := &follower{tail: tail{remote: r}}
+		f := &follower{tail: newTail(r)}
 		if notice == 0 {
 			err = f.startEmpty(ctx)
 		} else {
@@ -44,7 +44,8 @@ func restore(ctx context.Context, r *remote) (*follower, error) {
 		if err == nil {
 			return f, nil
 		}
-		if f.stop(); !errors.Is(err, rowstore.ErrLagged) {
+		f.stop()
+		if !errors.Is(err, rowstore.ErrLagged) {
 			return nil, err
 		}
 		tried, failure = notice, err // a later checkpoint may have trimmed this one's messages
@@ -69,12 +70,9 @@ func (f *follower) startFrom(ctx context.Context, m message, notice uint64) erro
 	if err != nil {
 		return err
 	}
-	f.replica, err = rowstore.LoadReplica(&download{ctx: ctx, remote: f.remote, object: c.Object, notice: notice, left: c.Chunks}, f.store...)
+	f.replica, err = f.load(ctx, c, notice, f.store...)
 	if err != nil {
 		return err
-	}
-	if got := f.replica.Store().LastEventID(); got != c.Event {
-		return corrupt("checkpoint %s ends at event %d, not %d", c.Object, got, c.Event)
 	}
 	f.seq, f.leader, f.checkpoint = c.Sequence, m.leader, c
 	return nil
@@ -110,12 +108,12 @@ func (f *follower) step(ctx context.Context) error {
 	switch {
 	case m.kind == kindClaim:
 		if id := f.replica.Store().ID(); rowstore.StoreID(m.body) != id {
-			return corrupt("message %d claims store %q, not %q", f.seq, m.body, string(id))
+			return diverged("message %d claims store %q, not %q", f.seq, m.body, string(id))
 		}
 		f.leader = m.leader
 		return nil
 	case m.leader != f.leader:
-		return corrupt("message %d is from a leader whose claim is not the last, so the stream's history has changed", f.seq)
+		return diverged("message %d is from a leader whose claim is not the last, so the stream's history has changed", f.seq)
 	case m.kind == kindCheckpoint:
 		f.checkpoint, err = m.checkpoint(f.seq)
 		return err
@@ -124,7 +122,8 @@ func (f *follower) step(ctx context.Context) error {
 	case m.parts == 1:
 		return f.apply(m.body)
 	}
-	if f.partial, f.part = append(f.partial, m.body...), m.part; m.part < m.parts {
+	f.partial, f.part = append(f.partial, m.body...), m.part
+	if m.part < m.parts {
 		return nil
 	}
 	return f.apply(f.partial)
@@ -137,8 +136,37 @@ func (f *follower) apply(data []byte) error {
 		return fmt.Errorf("message %d: %w", f.seq, err)
 	}
 	if err := f.replica.Apply(c); err != nil {
-		return corrupt("message %d does not follow from those before it (%v)", f.seq, err)
+		fault := corrupt
+		// No message was skipped, so events that were are those of another history.
+		if errors.Is(err, rowstore.ErrDiverged) || c.FirstEventID() > f.replica.Store().LastEventID()+1 {
+			fault = diverged
+		}
+		return fault("message %d does not follow from those before it (%v)", f.seq, err)
 	}
 	f.logged += int64(len(data))
 	return nil
+}
+
+// overtakenByAnother reports whether the checkpoint that has overtaken the follower is
+// known to be of another history. After a change of leader, only the checkpoint itself
+// can tell, so it is loaded.
+func (f *follower) overtakenByAnother(ctx context.Context) bool {
+	m, notice, err := f.lastCheckpoint(ctx)
+	if err != nil || notice == 0 || m.leader == f.leader {
+		return false
+	}
+	c, err := m.checkpoint(notice)
+	if err != nil || c.Sequence < f.seq {
+		return false
+	}
+	later, err := f.load(ctx, c, notice)
+	// Unless it is promoted, a replica expects to reach any position beyond its own.
+	if err != nil || later.Promote(nil) != nil {
+		return false
+	}
+	w, err := later.Store().WatchFrom(f.replica.Store().Snapshot().Position(), rowstore.WatchOptions{})
+	if err == nil {
+		w.Close()
+	}
+	return errors.Is(err, rowstore.ErrDiverged)
 }

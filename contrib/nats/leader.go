@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -32,14 +34,16 @@ type Leader struct {
 }
 
 // OpenLeader resumes the named store from its last checkpoint and the commits
-// after it, with the same store id, event ids and generation, and fences any
-// earlier leader. If the name is new, it creates the stream ROWSTORE_<name>, on the
-// subjects rowstore.<name>.*, and the bucket rowstore_<name>. ctx bounds only the
+// after it, with the same store id, event ids, generation and positions, and fences
+// any earlier leader. If the name is new, it creates the stream ROWSTORE_<name>, on
+// the subjects rowstore.<name>.*, and the bucket rowstore_<name>. ctx bounds only the
 // opening.
 //
 // A name is 1 to 64 ASCII letters, digits, hyphens and underscores. A bad name or
-// option, or a stream set up so as to lose commits, gets
-// [rowstore.ErrInvalidArgument].
+// option gets [rowstore.ErrInvalidArgument]. So does a stream or bucket set up so as
+// to lose commits, such as one kept in memory; docs/replication.md lists the settings.
+// A bucket whose checkpoints have lost their stream gets [rowstore.ErrCorrupt], and is
+// left alone. Without JetStream, the error wraps [jetstream.ErrJetStreamNotEnabled].
 func OpenLeader(ctx context.Context, js jetstream.JetStream, name string, opts ...Option) (*Leader, error) {
 	remote, err := newRemote(js, name, opts)
 	if err == nil {
@@ -53,8 +57,25 @@ func OpenLeader(ctx context.Context, js jetstream.JetStream, name string, opts .
 		return nil, named(name, err)
 	}
 	l.life, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	l.worker.Go(l.checkpointWhenDue)
+	l.worker.Go(l.work)
 	return l, nil
+}
+
+// work does all that happens in the background, so the error handler never runs twice
+// at once.
+func (l *Leader) work() {
+	audit, ticker := l.remote.auditor(), time.NewTicker(auditInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-l.life.Done():
+			return
+		case <-l.due:
+			l.checkpointIfDue()
+		case <-ticker.C:
+			audit(l.life)
+		}
+	}
 }
 
 // takeOver loads before it claims, so that the old leader serves meanwhile, and is
@@ -70,11 +91,13 @@ func (l *Leader) takeOver(ctx context.Context) error {
 	}
 	if !founded || f.seq != l.out.seq {
 		l.out = publisher{remote: l.remote, id: rand.Text()}
-		if err = l.out.claim(ctx, f.replica.Store().ID()); err == nil {
+		err = l.out.claim(ctx, f.replica.Store().ID())
+		if err == nil {
 			err = f.readTo(ctx, l.out.seq)
 		}
 	}
-	if f.stop(); errors.Is(err, rowstore.ErrLagged) {
+	f.stop()
+	if errors.Is(err, rowstore.ErrLagged) {
 		return l.takeOver(ctx)
 	}
 	if err != nil {
@@ -87,8 +110,8 @@ func (l *Leader) takeOver(ctx context.Context) error {
 
 // found tries to make an empty stream's first claim, which fixes the store id.
 func (l *Leader) found(ctx context.Context) (bool, error) {
-	state, err := l.remote.state(ctx)
-	if err != nil || state.LastSeq > 0 {
+	unclaimed, err := l.remote.unclaimed(ctx)
+	if !unclaimed {
 		return false, err
 	}
 	l.out = publisher{remote: l.remote, id: rand.Text()}
@@ -146,25 +169,32 @@ func (l *Leader) append(c rowstore.Commit) error {
 	if l.life.Err() != nil {
 		return errLeaderClosed
 	}
-	size := l.remote.bodyLimit(l.remote.log)
-	if size < headerRoom {
-		return invalid("the server must take messages of %d bytes", 2*headerRoom)
+	err = l.remote.inPieces(context.Background(), l.remote.log, func(size int) error { return l.publish(data, size, c.LastEventID()) })
+	if err != nil {
+		return err
 	}
-	m := message{kind: kindCommit, event: l.event, parts: (len(data) + size - 1) / size}
-	for m.part = 1; m.part <= m.parts; m.part++ {
-		if m.body = data[(m.part-1)*size : min(m.part*size, len(data))]; m.part == m.parts {
-			m.event = c.LastEventID()
-		}
-		if err := l.out.publish(context.Background(), m); err != nil {
-			return err
-		}
-	}
-	l.event, l.before = m.event, l.out.seq-uint64(m.parts)
-	if l.logged += int64(len(data)); l.checkpointIsDue() {
+	l.logged += int64(len(data))
+	if l.checkpointIsDue() {
 		select {
 		case l.due <- struct{}{}:
 		default:
 		}
 	}
+	return nil
+}
+
+// publish sends a commit, whose last event is given, in parts of a size.
+func (l *Leader) publish(data []byte, size int, last rowstore.EventID) error {
+	m := message{kind: kindCommit, event: l.event, parts: (len(data) + size - 1) / size}
+	for m.body = range slices.Chunk(data, size) {
+		m.part++
+		if m.part == m.parts {
+			m.event = last
+		}
+		if err := l.out.publish(context.Background(), m); err != nil {
+			return err
+		}
+	}
+	l.event, l.before = last, l.out.seq-uint64(m.parts)
 	return nil
 }

@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/rowstore-go/rowstore"
 )
 
-// The stream's format, which docs/replication.md sets out.
+// The stream's format, which docs/replication.md sets out. Its version covers subjects,
+// headers and announcements. Commits and checkpoints state their own.
 const (
 	formatVersion = 1
 
@@ -47,10 +49,6 @@ type checkpoint struct {
 	Event    rowstore.EventID `json:"event"`
 }
 
-func corrupt(format string, args ...any) error {
-	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), rowstore.ErrCorrupt)
-}
-
 func (m message) encode(prefix string) *nats.Msg {
 	h := nats.Header{headerVersion: {strconv.Itoa(formatVersion)}, headerLeader: {m.leader}}
 	if m.kind != kindClaim {
@@ -62,8 +60,9 @@ func (m message) encode(prefix string) *nats.Msg {
 	return &nats.Msg{Subject: prefix + m.kind, Header: h, Data: m.body}
 }
 
-func decode(seq uint64, subject string, h nats.Header, body []byte) (message, error) {
-	m := message{kind: subject[strings.LastIndexByte(subject, '.')+1:], leader: h.Get(headerLeader), body: body}
+func decode(raw *jetstream.RawStreamMsg) (message, error) {
+	seq, subject, h := raw.Sequence, raw.Subject, raw.Header
+	m := message{kind: subject[strings.LastIndexByte(subject, '.')+1:], leader: h.Get(headerLeader), body: raw.Data}
 	switch version, _ := strconv.Atoi(h.Get(headerVersion)); {
 	case version > formatVersion:
 		return m, fmt.Errorf("message %d is in format version %d, from a newer rowstore; this one reads up to %d: %w",
@@ -77,7 +76,8 @@ func decode(seq uint64, subject string, h nats.Header, body []byte) (message, er
 	if err != nil {
 		return m, corrupt("message %d has event id %q", seq, h.Get(headerEvent))
 	}
-	if m.event = rowstore.EventID(event); m.kind == kindCommit {
+	m.event = rowstore.EventID(event)
+	if m.kind == kindCommit {
 		if _, err := fmt.Sscanf(h.Get(headerPart), "%d/%d", &m.part, &m.parts); err != nil || m.part < 1 || m.part > m.parts {
 			return m, corrupt("message %d is part %q", seq, h.Get(headerPart))
 		}

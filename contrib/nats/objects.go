@@ -36,14 +36,30 @@ func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 // upload stores a snapshot under a name never used before: replacing an object
 // would break those who are reading it.
 func (r *remote) upload(ctx context.Context, snap *rowstore.Snapshot, seq uint64) (checkpoint, error) {
-	c := checkpoint{Object: fmt.Sprintf("%020d-%s", seq, rand.Text()), Sequence: seq, Event: snap.LastEventID()}
+	var c checkpoint
+	err := r.inPieces(ctx, r.objects, func(size int) error {
+		c = checkpoint{Object: fmt.Sprintf("%020d-%s", seq, rand.Text()), Sequence: seq, Event: snap.LastEventID()}
+		err := r.writeObject(ctx, &c, snap, min(size, chunkBytes))
+		if err != nil {
+			// A sweep follows only an upload that succeeds, for which these chunks may leave no room.
+			r.tidy(func(ctx context.Context) error {
+				return r.objects.Purge(ctx, jetstream.WithPurgeSubject(r.chunkSubject(c.Object)))
+			})
+		}
+		return err
+	})
+	return c, err
+}
+
+// writeObject fills in c's chunks and bytes.
+func (r *remote) writeObject(ctx context.Context, c *checkpoint, snap *rowstore.Snapshot, size int) error {
 	put := func(m *nats.Msg) error {
 		_, err := retry(ctx, r.timeout, func(ctx context.Context) (*jetstream.PubAck, error) {
 			return r.js.PublishMsg(ctx, m, jetstream.WithMsgID(fmt.Sprintf("%s-%d", c.Object, c.Chunks)))
 		})
 		return err
 	}
-	size, sum := min(chunkBytes, r.bodyLimit(r.objects)), sha256.New()
+	sum := sha256.New()
 	out := bufio.NewWriterSize(writerFunc(func(p []byte) (int, error) {
 		for at := 0; at < len(p); at += size {
 			if err := put(&nats.Msg{Subject: r.chunkSubject(c.Object), Data: p[at:min(at+size, len(p))]}); err != nil {
@@ -54,11 +70,15 @@ func (r *remote) upload(ctx context.Context, snap *rowstore.Snapshot, seq uint64
 		return sum.Write(p)
 	}), size)
 	var err error
-	if c.Bytes, err = snap.WriteTo(out); err != nil {
-		return c, err
+	c.Bytes, err = snap.WriteTo(out)
+	if err != nil {
+		return err
 	}
 	if err := out.Flush(); err != nil {
-		return c, err
+		return err
+	}
+	if err := r.checkChunks(ctx, *c); err != nil {
+		return err
 	}
 	meta, err := json.Marshal(jetstream.ObjectInfo{
 		ObjectMeta: jetstream.ObjectMeta{Name: c.Object},
@@ -66,10 +86,35 @@ func (r *remote) upload(ctx context.Context, snap *rowstore.Snapshot, seq uint64
 		Digest: jetstream.GetObjectDigestValue(sum),
 	})
 	if err != nil {
-		return c, err
+		return err
 	}
-	err = put(&nats.Msg{Subject: r.metaSubject(c.Object), Data: meta})
-	return c, err
+	return put(&nats.Msg{Subject: r.metaSubject(c.Object), Data: meta})
+}
+
+// checkChunks counts an upload's chunks. One is stored twice if its acknowledgement is
+// lost, and its retry comes after the bucket's duplicate window.
+func (r *remote) checkChunks(ctx context.Context, c checkpoint) error {
+	subject := r.chunkSubject(c.Object)
+	info, err := r.info(ctx, r.objects, jetstream.WithSubjectFilter(subject))
+	if err != nil {
+		return err
+	}
+	if stored := info.State.Subjects[subject]; stored != uint64(c.Chunks) {
+		return corrupt("bucket %s has %d chunks of %s, where %d were sent", r.bucket(), stored, c.Object, c.Chunks)
+	}
+	return nil
+}
+
+// load reads the checkpoint that was announced at a sequence.
+func (r *remote) load(ctx context.Context, c checkpoint, notice uint64, opts ...rowstore.Option) (*rowstore.Replica, error) {
+	replica, err := rowstore.LoadReplica(&download{ctx: ctx, remote: r, object: c.Object, notice: notice, left: c.Chunks}, opts...)
+	if err != nil {
+		return nil, err
+	}
+	if got := replica.Store().LastEventID(); got != c.Event {
+		return nil, corrupt("checkpoint %s ends at event %d, not %d", c.Object, got, c.Event)
+	}
+	return replica, nil
 }
 
 // A download reads a checkpoint's bytes. Their checksums are the loader's to verify.
@@ -100,11 +145,11 @@ func (d *download) Read(p []byte) (int, error) {
 }
 
 func (d *download) next(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-	chunk, err := d.remote.objects.GetMsg(ctx, d.seq+1, jetstream.WithGetMsgSubject(d.remote.chunkSubject(d.object)))
+	chunk, err := d.remote.first(ctx, d.remote.objects, chunkBytes, query{from: d.seq + 1, subject: d.remote.chunkSubject(d.object)})
 	if !errors.Is(err, jetstream.ErrMsgNotFound) {
 		return chunk, err
 	}
-	_, latest, err := d.remote.last(ctx, kindCheckpoint)
+	_, latest, err := d.remote.lastCheckpoint(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -115,18 +160,32 @@ func (d *download) next(ctx context.Context) (*jetstream.RawStreamMsg, error) {
 	return nil, fmt.Errorf("%w: %w", errNotYet, corrupt("checkpoint %s lacks %d chunks", d.object, d.left))
 }
 
-// garbage lists the bucket's subjects, but for those of some checkpoints. Unlike
-// a list of objects, it includes uploads that were never finished.
-func (r *remote) garbage(ctx context.Context, keep ...checkpoint) (map[string]uint64, error) {
-	info, err := retry(ctx, r.timeout, func(ctx context.Context) (*jetstream.StreamInfo, error) {
-		return r.objects.Info(ctx, jetstream.WithSubjectFilter(">"))
-	})
-	if err != nil {
-		return nil, err
+// sweep deletes the objects and unfinished uploads that began at or before a sequence
+// of the bucket, but for one checkpoint. It walks from one to the next, because a list
+// of them has no bound, and could pass a leaf node's max_payload.
+func (r *remote) sweep(ctx context.Context, last uint64, keep checkpoint) error {
+	stride := uint64(max(keep.Chunks, 1))
+	for seq := uint64(1); seq <= last; {
+		m, err := retry(ctx, r.timeout, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+			return r.first(ctx, r.objects, chunkBytes, query{from: seq, headersOnly: true})
+		})
+		if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && m.Sequence > last {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("looking for old checkpoints in bucket %s: %w", r.bucket(), err)
+		}
+		seq = m.Sequence + 1
+		switch m.Subject {
+		case r.chunkSubject(keep.Object):
+			// What a fenced leader stored among these chunks goes with the next sweep.
+			seq, stride = m.Sequence+stride, 1
+		case r.metaSubject(keep.Object):
+		default:
+			if err := r.purge(ctx, r.objects, jetstream.WithPurgeSubject(m.Subject)); err != nil {
+				return err
+			}
+		}
 	}
-	for _, c := range keep {
-		delete(info.State.Subjects, r.chunkSubject(c.Object))
-		delete(info.State.Subjects, r.metaSubject(c.Object))
-	}
-	return info.State.Subjects, nil
+	return nil
 }

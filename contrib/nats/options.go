@@ -1,7 +1,6 @@
 package rowstorenats
 
 import (
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -24,7 +23,7 @@ func newConfig(opts []Option) (config, error) {
 	c := config{
 		checkpointBytes: 64 << 20,
 		timeout:         30 * time.Second,
-		onError:         func(err error) { slog.Error("rowstorenats: automatic checkpoint failed", "error", err) },
+		onError:         func(err error) { slog.Error("rowstorenats: trouble in the background", "error", err) },
 	}
 	for i, opt := range opts {
 		if opt == nil {
@@ -37,13 +36,10 @@ func newConfig(opts []Option) (config, error) {
 	return c, nil
 }
 
-func invalid(format string, args ...any) error {
-	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), rowstore.ErrInvalidArgument)
-}
-
 // WithStoreOptions passes options to the store. Retention runs only on a leader,
 // and its removals reach replicas as commits. [rowstore.WithID] names a new
-// store, and must agree with one that exists.
+// store, and must agree with one that exists. With [rowstore.WithBacklog], a leader
+// or replica opens with the commits since the last checkpoint in its backlog.
 func WithStoreOptions(opts ...rowstore.Option) Option {
 	return func(c *config) error {
 		c.store = append(c.store, opts...)
@@ -52,8 +48,9 @@ func WithStoreOptions(opts ...rowstore.Option) Option {
 }
 
 // WithStreamReplicas sets how many servers, from 1 to 5, hold the stream and the
-// checkpoints that a leader creates. The default is 1. If they exist with another
-// number, [OpenLeader] fails rather than change them.
+// checkpoints that a leader creates. The default is 1, or as many as hold a stream
+// that is already there. If they exist with another number, [OpenLeader] fails rather
+// than change them.
 func WithStreamReplicas(n int) Option {
 	return func(c *config) error {
 		if n < 1 || n > 5 {
@@ -91,9 +88,16 @@ func WithTimeout(d time.Duration) Option {
 	}
 }
 
-// WithErrorHandler sets where a leader reports that a background checkpoint
-// failed; it tries again an interval later. The default logs with [log/slog].
-// The handler must not call [Leader.Close], which waits for it.
+// WithErrorHandler sets who hears of trouble that no call returns, and that stops
+// nothing. The default logs with [log/slog]. The handler hears that:
+//
+//   - A leader's background checkpoint failed. It tries again an interval later.
+//   - The stream or the bucket was given a setting that [OpenLeader] would refuse.
+//     Writes go on, so undo it at once.
+//   - The server keeps refusing a consumer to a replica, or to a leader that is
+//     opening. It reads more slowly until it gets one.
+//
+// The handler must not call [Leader.Close] or [Replica.Close], which wait for it.
 func WithErrorHandler(handle func(error)) Option {
 	return func(c *config) error {
 		if handle == nil {

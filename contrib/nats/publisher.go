@@ -1,6 +1,7 @@
 package rowstorenats
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,27 +106,20 @@ func (p *publisher) send(ctx context.Context, msg *nats.Msg) (doubtful bool, err
 
 // holder returns the id of the message at a sequence, or "" if it was trimmed.
 func (p *publisher) holder(ctx context.Context, seq uint64) (string, error) {
-	raw, err := p.log.GetMsg(ctx, seq)
-	if err == nil {
-		if id := raw.Header.Get(jetstream.MsgIDHeader); id != "" {
-			return id, nil
-		}
-		return "a stranger's", nil
+	raw, err := p.lookUp(ctx, seq, true)
+	if errors.Is(err, rowstore.ErrLagged) {
+		return "", nil
 	}
-	if !errors.Is(err, jetstream.ErrMsgNotFound) {
+	if err != nil {
 		return "", err
 	}
-	state, err := p.state(ctx)
-	if err != nil || state.FirstSeq > seq {
-		return "", err
-	}
-	return "", fmt.Errorf("%w: the stream refuses this sequence, and ends at message %d", errNotYet, state.LastSeq)
+	return cmp.Or(raw.Header.Get(jetstream.MsgIDHeader), "a stranger's"), nil
 }
 
 // refused reports whether err proves that one attempt stored nothing.
 func refused(err error) bool {
 	return errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, nats.ErrNoResponders) ||
-		errors.Is(err, nats.ErrMaxPayload) || errors.Is(err, nats.ErrReconnectBufExceeded) ||
-		hasCode(err, jetstream.JSErrCodeStreamMessageExceedsMaximum, codeAccountFull, codeServerFull) ||
+		tooLarge(err) || errors.Is(err, nats.ErrReconnectBufExceeded) ||
+		hasCode(err, codeAccountFull, codeServerFull, codeSealed, codeNoTier) ||
 		hasCode(err, codeStoreFailed) && strings.Contains(err.Error(), "maximum") // a limit, not a failed disk
 }

@@ -6,12 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
+	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/rowstore-go/rowstore"
 )
+
+// unheardLimit is how long an opening lets nobody listen for JetStream's requests. A
+// cluster listens even during an election, but a leaf node may be reconnecting.
+const unheardLimit = 2 * time.Second
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
@@ -50,51 +55,72 @@ func newRemote(js jetstream.JetStream, name string, opts []Option) (*remote, err
 
 // open finds both streams.
 func (r *remote) open(ctx context.Context) (err error) {
-	if r.log, err = r.stream(ctx, r.streamName(), nil); err == nil {
-		r.objects, err = r.stream(ctx, "OBJ_"+r.bucket(), nil)
+	r.log, err = r.stream(ctx, r.streamName(), nil)
+	if err != nil {
+		return err
 	}
+	r.objects, err = r.stream(ctx, "OBJ_"+r.bucket(), nil)
+	if err != nil {
+		return err
+	}
+	_, err = r.unclaimed(ctx)
 	return err
 }
 
 // create is open for a leader. The bucket comes first, so that whoever finds the
 // stream finds both.
 func (r *remote) create(ctx context.Context) (err error) {
-	copies := cmp.Or(r.copies, 1)
-	r.objects, err = r.stream(ctx, "OBJ_"+r.bucket(), func(ctx context.Context) error {
-		_, err := r.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: r.bucket(), Replicas: copies})
-		return err
-	})
+	r.objects, err = r.stream(ctx, "OBJ_"+r.bucket(), r.createBucket)
 	if err != nil {
 		return err
 	}
-	r.log, err = r.stream(ctx, r.streamName(), func(ctx context.Context) error {
-		_, err := r.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: r.streamName(), Subjects: []string{r.prefix() + "*"}, Replicas: copies, Discard: jetstream.DiscardNew,
-		})
-		return err
-	})
+	r.log, err = r.stream(ctx, r.streamName(), r.createLog)
 	if err != nil {
 		return err
 	}
-	switch c := r.log.CachedInfo().Config; {
-	case !slices.Equal(c.Subjects, []string{r.prefix() + "*"}):
-		return invalid("stream %s has subjects %q, not %s*", c.Name, c.Subjects, r.prefix())
-	case c.AllowDirect:
-		return invalid("stream %s allows direct gets, whose answers may be stale", c.Name)
-	}
-	return cmp.Or(r.check(r.log), r.check(r.objects))
+	return cmp.Or(r.checkLog(), r.checkCopies(r.log), r.checkBucket(), r.checkCopies(r.objects))
 }
 
+func (r *remote) createBucket(ctx context.Context) error {
+	copies := cmp.Or(r.copies, 1)
+	log, err := r.js.Stream(ctx, r.streamName())
+	if err == nil {
+		copies = log.CachedInfo().Config.Replicas
+	} else if !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
+	_, err = r.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: r.bucket(), Replicas: copies})
+	return err
+}
+
+func (r *remote) createLog(ctx context.Context) error {
+	if err := r.checkNoCheckpoints(); err != nil {
+		return err
+	}
+	_, err := r.js.CreateStream(ctx, jetstream.StreamConfig{
+		Name: r.streamName(), Subjects: []string{r.prefix() + "*"}, Replicas: cmp.Or(r.copies, 1), Discard: jetstream.DiscardNew,
+	})
+	return err
+}
+
+// stream finds a stream. If there is none, it calls create, unless that is nil.
 func (r *remote) stream(ctx context.Context, name string, create func(context.Context) error) (jetstream.Stream, error) {
+	heard := time.Now()
 	s, err := retry(ctx, r.timeout, func(ctx context.Context) (jetstream.Stream, error) {
 		s, err := r.js.Stream(ctx, name)
+		if !errors.Is(err, nats.ErrNoResponders) {
+			heard = time.Now()
+		} else if time.Since(heard) > min(unheardLimit, r.timeout/2) {
+			return nil, fmt.Errorf("%w on this server, or in the handle's domain, or a leaf node's link is down (%w)", jetstream.ErrJetStreamNotEnabled, err)
+		}
 		if create == nil || !errors.Is(err, jetstream.ErrStreamNotFound) {
 			return s, err
 		}
 		if err := create(ctx); err != nil {
 			return nil, err
 		}
-		if s, err = r.js.Stream(ctx, name); errors.Is(err, jetstream.ErrStreamNotFound) {
+		s, err = r.js.Stream(ctx, name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			err = fmt.Errorf("%w: %w", errNotYet, err)
 		}
 		return s, err
@@ -105,57 +131,61 @@ func (r *remote) stream(ctx context.Context, name string, create func(context.Co
 	return s, nil
 }
 
-// check refuses settings under which acknowledged commits would be lost.
-func (r *remote) check(s jetstream.Stream) error {
-	switch c := s.CachedInfo().Config; {
-	case c.Retention != jetstream.LimitsPolicy, c.MaxAge > 0, c.MaxMsgsPerSubject > 0,
-		c.Discard == jetstream.DiscardOld && (c.MaxMsgs > 0 || c.MaxBytes > 0):
-		return invalid("stream %s is set to drop messages by itself", c.Name)
-	case c.NoAck, c.DenyPurge, c.Sealed:
-		return invalid("stream %s must take messages, acknowledge them and allow purges", c.Name)
-	case r.copies != 0 && c.Replicas != r.copies:
-		return invalid("stream %s has %d replicas, not %d", c.Name, c.Replicas, r.copies)
-	case r.bodyLimit(s) < headerRoom:
-		return invalid("stream %s must take messages of %d bytes", c.Name, 2*headerRoom)
+// unclaimed reports whether the stream has yet to get its first message. It fails if
+// no store may be founded there.
+func (r *remote) unclaimed(ctx context.Context) (bool, error) {
+	info, err := r.info(ctx, r.log)
+	if err != nil {
+		return false, err
+	}
+	first := max(info.Config.FirstSeq, 1)
+	if info.State.LastSeq >= first {
+		return false, nil
+	}
+	if err := r.checkNoCheckpoints(); err != nil {
+		return false, err
+	}
+	if first > 1 {
+		return false, invalid("stream %s starts at sequence %d, not 1", r.streamName(), first)
+	}
+	return true, nil
+}
+
+// checkNoCheckpoints is for a stream that is missing or has never had a message. It
+// goes by the bucket as that was found, before the stream was looked at: a later look
+// might show the checkpoint of a rival that has founded the store meanwhile.
+func (r *remote) checkNoCheckpoints() error {
+	if r.objects.CachedInfo().State.Msgs > 0 {
+		return corrupt("bucket %s holds checkpoints, but their stream was lost; restore it, or delete the bucket to start a new store", r.bucket())
 	}
 	return nil
 }
 
-// bodyLimit returns how many bytes fit in one message to s.
-func (r *remote) bodyLimit(s jetstream.Stream) int {
-	limit := int64(maxMessageBytes)
-	for _, n := range []int64{r.js.Conn().MaxPayload(), int64(s.CachedInfo().Config.MaxMsgSize)} {
-		if n > 0 {
-			limit = min(limit, n)
+// info asks a stream's leader. It also brings the stream's CachedInfo up to date.
+func (r *remote) info(ctx context.Context, s jetstream.Stream, opts ...jetstream.StreamInfoOpt) (*jetstream.StreamInfo, error) {
+	return retry(ctx, r.timeout, func(ctx context.Context) (*jetstream.StreamInfo, error) {
+		info, err := s.Info(ctx, opts...)
+		if err == nil && info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == "") {
+			return nil, fmt.Errorf("%w: stream %s is between leaders", errNotYet, info.Config.Name)
 		}
-	}
-	return int(limit) - headerRoom
-}
-
-// last returns the latest message of a kind, and its sequence: 0 if there is none.
-func (r *remote) last(ctx context.Context, kind string) (message, uint64, error) {
-	raw, err := retry(ctx, r.timeout, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-		return r.log.GetLastMsgForSubject(ctx, r.prefix()+kind)
+		return info, err
 	})
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return message{}, 0, nil
-	}
-	if err != nil {
-		return message{}, 0, fmt.Errorf("finding the last %s: %w", kind, err)
-	}
-	m, err := decode(raw.Sequence, raw.Subject, raw.Header, raw.Data)
-	return m, raw.Sequence, err
 }
 
 func (r *remote) state(ctx context.Context) (jetstream.StreamState, error) {
-	return retry(ctx, r.timeout, func(ctx context.Context) (jetstream.StreamState, error) {
-		info, err := r.log.Info(ctx)
-		if err != nil {
-			return jetstream.StreamState{}, err
-		}
-		if info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == "") {
-			return info.State, fmt.Errorf("%w: the stream is between leaders", errNotYet)
-		}
-		return info.State, nil
-	})
+	info, err := r.info(ctx, r.log)
+	if err != nil {
+		return jetstream.StreamState{}, err
+	}
+	return info.State, nil
+}
+
+// tidy makes a request whose failure only leaves something to be cleared up later. So
+// it does not wait long, nor for a connection.
+func (r *remote) tidy(request func(context.Context) error) {
+	if r.js.Conn().IsConnected() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = request(ctx)
+	}
 }

@@ -21,6 +21,7 @@ type Replica struct {
 
 	mu      sync.Mutex
 	applied rowstore.EventID // views have seen this much
+	seq     uint64           // of the last message acted on
 	changed chan struct{}    // closed and replaced when applied or err changes
 	err     error
 }
@@ -31,7 +32,8 @@ type Replica struct {
 // only the opening.
 //
 // If no leader has ever opened the name, the error wraps
-// [jetstream.ErrStreamNotFound].
+// [jetstream.ErrStreamNotFound], and without JetStream
+// [jetstream.ErrJetStreamNotEnabled].
 func OpenReplica(ctx context.Context, js jetstream.JetStream, name string, opts ...Option) (*Replica, error) {
 	remote, err := newRemote(js, name, opts)
 	if err == nil {
@@ -48,7 +50,7 @@ func OpenReplica(ctx context.Context, js jetstream.JetStream, name string, opts 
 	store := f.replica.Store()
 	r := &Replica{
 		remote: remote, store: store, cancel: cancel, done: make(chan struct{}),
-		applied: store.LastEventID(), changed: make(chan struct{}),
+		applied: store.LastEventID(), seq: f.seq, changed: make(chan struct{}),
 	}
 	go r.follow(ctx, f)
 	return r, nil
@@ -58,7 +60,7 @@ func (r *Replica) follow(ctx context.Context, f *follower) {
 	err := fmt.Errorf("a view ended the replica's goroutine: %w", rowstore.ErrViewPanic)
 	defer func() {
 		f.stop()
-		r.report(named(r.remote.name, err))
+		r.report(f.seq, named(r.remote.name, err))
 		close(r.done)
 	}()
 	for {
@@ -67,7 +69,12 @@ func (r *Replica) follow(ctx context.Context, f *follower) {
 			err = fmt.Errorf("the replica is %w", rowstore.ErrClosed)
 			return
 		case failure == nil:
-			r.report(nil)
+			r.report(f.seq, nil)
+		case errors.Is(failure, jetstream.ErrMaximumConsumersLimit):
+			_ = pause(ctx, idleCheck) // until one is free; the next step checks ctx
+		case errors.Is(failure, rowstore.ErrLagged) && f.overtakenByAnother(ctx):
+			err = fmt.Errorf("%w; the checkpoint that replaced it is of another history: %w", failure, rowstore.ErrDiverged)
+			return
 		case !transient(failure):
 			err = failure
 			return
@@ -75,11 +82,11 @@ func (r *Replica) follow(ctx context.Context, f *follower) {
 	}
 }
 
-func (r *Replica) report(err error) {
+func (r *Replica) report(seq uint64, err error) {
 	applied := r.store.LastEventID()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.applied, r.err = applied, err
+	r.applied, r.seq, r.err = applied, seq, err
 	close(r.changed)
 	r.changed = make(chan struct{})
 }
@@ -112,30 +119,40 @@ func (r *Replica) WaitFor(ctx context.Context, id rowstore.EventID) error {
 }
 
 // Lag returns how many of the stream's events the store has yet to apply. It asks
-// the server for the last commit's last message, so a replica that is cut off gets
-// an error rather than 0. One that has stopped gets [Replica.Err].
+// the server, so a replica that is cut off gets an error rather than 0. One that has
+// stopped gets [Replica.Err]. A replica that is behind reads the stream's last
+// message too, for which it needs a second consumer if it is beyond a leaf node.
 func (r *Replica) Lag(ctx context.Context) (events uint64, err error) {
-	if err := r.Err(); err != nil {
+	r.mu.Lock()
+	seq, err := r.seq, r.err
+	r.mu.Unlock()
+	if err != nil {
 		return 0, err
 	}
-	m, seq, err := r.remote.last(ctx, kindCommit)
-	if err == nil && seq == 0 {
-		m, _, err = r.remote.last(ctx, kindCheckpoint)
-	}
+	last, err := r.remote.lastEvent(ctx, seq)
 	if err != nil {
-		return 0, named(r.remote.name, err)
+		return 0, named(r.remote.name, fmt.Errorf("finding the last event: %w", err))
 	}
-	return uint64(m.event - min(m.event, r.store.LastEventID())), nil
+	return uint64(last - min(last, r.store.LastEventID())), nil
 }
 
 // Done returns a channel that is closed once the replica has stopped following.
 func (r *Replica) Done() <-chan struct{} { return r.done }
 
 // Err returns nil while the replica follows, and afterwards why it stopped:
-// [rowstore.ErrLagged] if the stream was trimmed past it, [rowstore.ErrCorrupt] if
-// the stream is damaged or has lost messages, [errors.ErrUnsupported] for a newer
-// format, [rowstore.ErrClosed] after Close, or the client's error if the stream was
-// deleted or the connection closed. To go on, open a new replica with new views.
+//
+//   - [rowstore.ErrLagged] if the stream was trimmed past it.
+//   - [rowstore.ErrCorrupt] if the stream is damaged or has lost messages.
+//   - [rowstore.ErrDiverged], with one of those two, if the stream holds another
+//     history, as after a restore from a backup. The replica's rows and positions
+//     are then not the leader's.
+//   - [errors.ErrUnsupported] for a newer format.
+//   - [rowstore.ErrClosed] after Close.
+//   - The client's error if the stream was deleted, the connection was closed, or a
+//     message is too large for the leaf node that the client uses.
+//
+// To go on, open a new replica with new views. To tell lag from divergence, a replica
+// that a later leader overtakes loads that leader's checkpoint before it stops.
 func (r *Replica) Err() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

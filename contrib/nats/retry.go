@@ -22,7 +22,9 @@ const (
 	codeUnavailable       = 10008
 	codeServerFull        = 10023
 	codeStoreFailed       = 10077
+	codeSealed            = 10109
 	codeStreamOffline     = 10118
+	codeNoTier            = 10120
 	codeDuplicateInFlight = 10158
 )
 
@@ -43,6 +45,9 @@ func hasCode(err error, codes ...jetstream.ErrorCode) bool {
 // transient reports whether err is of the kind that an election or a
 // reconnection causes.
 func transient(err error) bool {
+	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+		return false
+	}
 	for _, e := range []error{
 		errNotYet, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrDisconnected,
 		nats.ErrReconnectBufExceeded, jetstream.ErrNoStreamResponse,
@@ -63,7 +68,8 @@ func retry[T any](ctx context.Context, timeout time.Duration, try func(context.C
 		if attempt.Err() != nil {
 			patience *= 2
 		}
-		if cancel(); err == nil || !transient(err) {
+		cancel()
+		if err == nil || !transient(err) {
 			return v, err
 		}
 		if stop := pause(ctx, retryPause); stop != nil {

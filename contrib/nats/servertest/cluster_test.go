@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowstore-go/rowstore"
@@ -13,6 +14,7 @@ import (
 )
 
 func TestCluster(t *testing.T) {
+	t.Parallel()
 	servers := startCluster(t)
 	three := rowstorenats.WithStreamReplicas(3)
 
@@ -88,4 +90,37 @@ func TestCluster(t *testing.T) {
 	}
 	require.Len(t, near.events, 62*5)
 	require.Len(t, far.events, 62*5)
+}
+
+func TestClusterSettings(t *testing.T) {
+	t.Parallel()
+	servers := startCluster(t)
+	js := connect(t, servers...)
+	ensure := func(c jetstream.StreamConfig) {
+		eventually(t, "the stream is created", func() bool {
+			_, err := js.CreateStream(t.Context(), c)
+			return err == nil
+		})
+	}
+
+	t.Run("a bucket with fewer copies than its stream is refused", func(t *testing.T) {
+		ensure(jetstream.StreamConfig{Name: "ROWSTORE_thin", Subjects: []string{"rowstore.thin.*"}, Replicas: 3})
+		ensure(jetstream.StreamConfig{Name: "OBJ_rowstore_thin", Subjects: []string{"$O.rowstore_thin.C.>", "$O.rowstore_thin.M.>"}})
+		_, err := rowstorenats.OpenLeader(deadline(t), js, "thin", rowstorenats.WithTimeout(patience))
+		require.ErrorIs(t, err, rowstore.ErrInvalidArgument)
+		require.ErrorContains(t, err, "has 1 replicas, fewer than the 3")
+	})
+
+	for _, s := range servers {
+		limitAccount(t, s, "R3", func(*server.JetStreamAccountLimits) {})
+	}
+	ensure(jetstream.StreamConfig{Name: streamName, Subjects: []string{"rowstore.test.*"}, Replicas: 3})
+	l := lead(t, js)
+	t.Run("a new bucket has as many", func(t *testing.T) {
+		require.Equal(t, 3, streamNamed(t, js, objectsName).CachedInfo().Config.Replicas)
+	})
+
+	t.Run("an account without a tier for one copy has consumers", func(t *testing.T) {
+		requireConsumerServes(t, js, l)
+	})
 }

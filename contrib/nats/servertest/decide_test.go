@@ -63,6 +63,7 @@ func TestCloseNeverFallsBetweenAWriteAndItsTriggersCommit(t *testing.T) {
 }
 
 func TestAViewMayCloseItsLeader(t *testing.T) {
+	t.Parallel()
 	l := lead(t, single(t))
 	_, err := l.Store().RegisterView(rowstore.ViewFunc(func([]rowstore.StoreEvent) { assert.NoError(t, l.Close()) }))
 	require.NoError(t, err)

@@ -136,6 +136,7 @@ func TestCommitTrimmedBeforeItIsReadBackIsUnknown(t *testing.T) {
 }
 
 func TestCommitsPastThePayloadLimitArriveWhole(t *testing.T) {
+	t.Parallel()
 	js := single(t)
 	l, r := lead(t, js), follow(t, js)
 	_, err := l.Store().Insert(rowstore.NewRow("big", nil, text.Cell(strings.Repeat("x", 3<<20))))

@@ -57,6 +57,7 @@ func TestLagAndWaitFor(t *testing.T) {
 }
 
 func TestOvertakenReplicaStopsWithErrLagged(t *testing.T) {
+	t.Parallel()
 	for how, trim := range map[string]func(*testing.T, *rowstorenats.Leader, jetstream.Stream){
 		"two checkpoints": func(t *testing.T, l *rowstorenats.Leader, _ jetstream.Stream) {
 			for range 2 {

@@ -74,6 +74,7 @@ func TestNATSOrderedConsumerSkipsPurgedMessages(t *testing.T) {
 }
 
 func TestNATSReplacingAnObjectBreaksItsReader(t *testing.T) {
+	t.Parallel()
 	b, err := single(t).CreateObjectStore(deadline(t), jetstream.ObjectStoreConfig{Bucket: "bare"})
 	require.NoError(t, err)
 	_, err = b.PutBytes(deadline(t), "same", make([]byte, 16<<20)) // more than flow control lets through
