@@ -80,7 +80,7 @@ func (c *component) add(cell rowstore.Cell, f format) error {
 func hasNaN(v any) bool {
 	switch v := v.(type) {
 	case float32, float64, complex64, complex128:
-		return v != v //nolint:staticcheck // only a NaN differs from itself
+		return v != v // only a NaN differs from itself
 	case []any:
 		return slices.ContainsFunc(v, hasNaN)
 	case [][2]any:
