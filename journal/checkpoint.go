@@ -3,6 +3,9 @@ package journal
 import (
 	"fmt"
 	"log/slog"
+	"os"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/rowstore-go/rowstore"
@@ -11,22 +14,22 @@ import (
 // maxLogs bounds the files left by many short runs, each of which starts a log.
 const maxLogs = 16
 
-type checkpointSize struct {
-	file int64
-	live int64 // the store's Stats().Bytes
-}
-
-// A checkpointer replaces the checkpoint and the logs with a new checkpoint. One
-// goroutine uses it at a time.
+// A checkpointer replaces the checkpoint and the logs with a new checkpoint. But for
+// waitUntilIdle, one goroutine uses it at a time.
 type checkpointer struct {
-	store  *rowstore.Store
-	dir    *directory
-	writer *writer
-	slack  int64
-	retry  time.Duration
+	store   *rowstore.Store
+	dir     *directory
+	writer  *writer
+	budget  *budget
+	retry   time.Duration
+	onError func(error)
 
-	saved   checkpointSize
-	covered int64 // the writer's position, in bytes, when the first log began
+	stop      <-chan struct{}
+	waiters   chan chan struct{}
+	reporting atomic.Bool // onError is running
+
+	outdated bool  // some logs are of version 1
+	tried    int64 // the store's Stats().Bytes at the last attempt
 
 	// A log that was started for a checkpoint not yet written, or 0, and where it
 	// began. Retries share it, so that a full disk does not gather empty logs.
@@ -34,49 +37,86 @@ type checkpointer struct {
 	start position
 }
 
-func (c *checkpointer) run(stop <-chan struct{}) {
-	for pause := c.retry; ; {
-		wake, retry := c.writer.flushed, (<-chan time.Time)(nil)
-		if err := c.catchUp(); err != nil {
-			slog.Error("journal: a checkpoint failed, and will be tried again", "dir", c.dir.path, "error", err)
-			wake, retry, pause = nil, time.After(pause), min(2*pause, time.Minute)
-		} else {
-			pause = c.retry
+func (c *checkpointer) run() {
+	defer c.budget.checkpointLost()
+	var (
+		pause  = c.retry
+		paused <-chan time.Time // nil unless the last attempt failed
+		waiter chan struct{}
+	)
+	for {
+		// A store that has shrunk may fit where it did not, so that ends a pause.
+		if paused == nil || c.live() < c.tried-c.tried/8 {
+			err := c.catchUp()
+			if err != nil {
+				c.report(err)
+				paused, pause = time.After(pause), min(2*pause, time.Minute)
+			} else {
+				paused, pause = nil, c.retry
+			}
+		}
+		if waiter != nil {
+			close(waiter)
+			waiter = nil
 		}
 		select {
-		case <-stop:
+		case <-c.stop:
 			return
-		case <-wake:
-		case <-retry:
+		case <-c.writer.flushed:
+		case waiter = <-c.waiters:
+		case <-paused:
+			paused = nil
 		}
+	}
+}
+
+// waitUntilIdle returns once no checkpoint is due, or none is worth trying for now.
+func (c *checkpointer) waitUntilIdle() {
+	idle := make(chan struct{})
+	select {
+	case c.waiters <- idle:
+		<-idle
+	case <-c.stop:
+	}
+}
+
+// report does not wait for the handler, whose own writes may wait for checkpoints.
+func (c *checkpointer) report(err error) {
+	if c.onError == nil {
+		slog.Error("journal: a checkpoint failed, and will be tried again", "dir", c.dir.path, "error", err)
+		return
+	}
+	busy := c.reporting.Swap(true)
+	if !busy {
+		go func() {
+			defer c.reporting.Store(false)
+			c.onError(fmt.Errorf("journal: in %q: %w", c.dir.path, err))
+		}()
 	}
 }
 
 // catchUp writes checkpoints until none is due.
 func (c *checkpointer) catchUp() error {
 	for c.due() {
-		if err := c.checkpoint(); err != nil {
+		err := c.checkpoint()
+		if err != nil {
+			c.budget.checkpointLost()
+		}
+		c.refitReserve()
+		if err != nil {
 			return fmt.Errorf("writing a checkpoint: %w", err)
 		}
 	}
 	return nil
 }
 
-// due holds once the logs outweigh the checkpoint, or the store has shrunk to half
-// of it. Either way the commits since the last checkpoint pay for the next.
 func (c *checkpointer) due() bool {
-	at, m := c.writer.position(), c.dir.current()
-	if c.next != 0 || at.bytes-c.covered > max(c.slack, c.saved.file) || m.last >= m.first+maxLogs {
-		return true
-	}
-	if c.saved.file <= c.slack {
-		return false
-	}
-	c.await(at.event)
-	return c.store.Stats().Bytes < c.saved.live/2
+	m := c.dir.current()
+	return c.next != 0 || c.outdated || m.last >= m.first+maxLogs || c.budget.due(c.writer.position().bytes, c.live())
 }
 
 func (c *checkpointer) checkpoint() error {
+	c.tried = c.live()
 	if c.next == 0 {
 		next, start, err := c.writer.rotate()
 		if err != nil {
@@ -85,11 +125,31 @@ func (c *checkpointer) checkpoint() error {
 		c.next, c.start = next, start
 	}
 	c.await(c.start.event)
-	size, err := c.dir.addCheckpoint(c.next, c.store.Snapshot())
-	if err == nil {
-		c.saved, c.covered, c.next = size, c.start.bytes, 0
+	snapshot := c.store.Snapshot()
+	size := checkpointSize{live: snapshot.Stats().Bytes}
+	err := c.dir.addCheckpoint(c.next, snapshot.LastEventID(), func(f *os.File) (err error) {
+		size.file, err = snapshot.WriteTo(&checkpointFile{file: f, reserve: c.dir.reserve, budget: c.budget})
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	c.budget.checkpointDone(size, c.start.bytes)
+	c.next, c.outdated = 0, false
+	return nil
+}
+
+func (c *checkpointer) needs() needs { return c.budget.needsAt(c.writer.position().bytes) }
+
+func (c *checkpointer) refitReserve() {
+	n := c.needs()
+	c.dir.reserve.refit(n.whileOpen(), n.whileClosed())
+}
+
+// live returns the store's Stats().Bytes, as of at least the last commit in the log.
+func (c *checkpointer) live() int64 {
+	c.await(c.writer.position().event)
+	return c.store.Stats().Bytes
 }
 
 // await returns once the store shows an event that is already in the log. The
@@ -98,4 +158,41 @@ func (c *checkpointer) await(event rowstore.EventID) {
 	for c.store.LastEventID() < event {
 		time.Sleep(100 * time.Microsecond)
 	}
+}
+
+// A checkpointFile takes its space from the reserve, and tells the budget how far it is.
+type checkpointFile struct {
+	file             *os.File
+	reserve          *reserve
+	budget           *budget
+	offset, unsynced int64
+}
+
+func (f *checkpointFile) Write(b []byte) (written int, err error) {
+	// Commits wait for the reserve while it lends, so it lends a little at a time.
+	for part := range slices.Chunk(b, 512<<10) {
+		if err := f.writePart(part); err != nil {
+			return written, err
+		}
+		written += len(part)
+	}
+	return written, nil
+}
+
+func (f *checkpointFile) writePart(part []byte) error {
+	n := int64(len(part))
+	err := f.reserve.lend(n, func() error { return writeAt(f.file, part, f.offset) })
+	if err != nil {
+		return err
+	}
+	f.offset += n
+	f.budget.checkpointWrote(n)
+
+	// On many file systems a commit's sync would otherwise wait behind a whole checkpoint's.
+	f.unsynced += n
+	if f.unsynced < 8<<20 {
+		return nil
+	}
+	f.unsynced = 0
+	return f.file.Sync()
 }

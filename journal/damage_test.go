@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"go.etcd.io/bbolt"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/seeds"
 )
 
 const sampleSteps = 18
@@ -39,6 +39,22 @@ func sample(t *testing.T) (crashed, closed contents) {
 	return crashed, closed
 }
 
+func inEachSample(t *testing.T, test func(t *testing.T, crashed, closed contents)) {
+	for name, take := range map[string]func(*testing.T) (contents, contents){"version 1": version1Sample, "version 2": sample} {
+		t.Run(name, func(t *testing.T) {
+			crashed, closed := take(t)
+			test(t, crashed, closed)
+		})
+	}
+}
+
+func manifestOf(t *testing.T, files contents) manifest {
+	t.Helper()
+	m, err := decodeManifest(files[manifestName])
+	require.NoError(t, err)
+	return m
+}
+
 func (c contents) with(name string, data []byte) contents {
 	c = maps.Clone(c)
 	if c[name] = data; data == nil {
@@ -55,33 +71,41 @@ func requireCorrupt(t *testing.T, files contents, what ...any) {
 		require.ErrorIs(t, err, rowstore.ErrCorrupt, what...)
 		require.NotErrorIs(t, err, os.ErrNotExist)
 	}
+	_, err := ReadSnapshot(dir)
+	require.ErrorIs(t, err, rowstore.ErrCorrupt, what...)
+	require.NotErrorIs(t, err, os.ErrNotExist)
 	require.Equal(t, files, readFiles(t, dir), "a failed Open changes nothing")
+	require.NoFileExists(t, filepath.Join(dir, reserveName))
 }
 
 func TestAMissingOrEmptiedFileIsReported(t *testing.T) {
-	crashed, closed := sample(t)
-	for _, files := range []contents{crashed, closed} {
-		files[logName(1)], files[checkpointName(3)+tempSuffix] = []byte("stale"), []byte("unfinished")
-		for _, name := range []string{manifestName, checkpointName(2), logName(2), logName(3), logName(4)} {
-			requireCorrupt(t, files.with(name, nil), name)
-			requireCorrupt(t, files.with(name, []byte{}), name)
-			requireCorrupt(t, files.with(name, make([]byte, len(files[name]))), name)
+	inEachSample(t, func(t *testing.T, crashed, closed contents) {
+		for _, files := range []contents{crashed, closed} {
+			files[logName(1)], files[checkpointName(3)+tempSuffix] = []byte("stale"), []byte("unfinished")
+			for _, name := range []string{manifestName, checkpointName(2), logName(2), logName(3), logName(4)} {
+				requireCorrupt(t, files.with(name, nil), name)
+				requireCorrupt(t, files.with(name, []byte{}), name)
+				requireCorrupt(t, files.with(name, make([]byte, len(files[name]))), name)
+			}
+			dir := files.write(t)
+			db := mustOpen(t, dir)
+			requireSteps(t, db.Store(), sampleSteps)
+			m := db.dir.current()
+			require.Len(t, readFiles(t, dir), 2+int(m.last+1-m.first), "a sound directory is swept")
 		}
-		dir := files.write(t)
-		requireSteps(t, mustOpen(t, dir).Store(), sampleSteps)
-		require.Len(t, readFiles(t, dir), 5, "a sound directory is swept")
-	}
+	})
 }
 
 func TestAFileFromAnotherPlaceOrTimeIsReported(t *testing.T) {
-	crashed, _ := sample(t)
-	requireCorrupt(t, crashed.with(logName(4), crashed[logName(3)]))
-	requireCorrupt(t, crashed.with(logName(3), crashed[logName(2)]))
-	requireCorrupt(t, crashed.with(manifestName, manifest{first: 2, last: 3}.encode()))
+	inEachSample(t, func(t *testing.T, crashed, _ contents) {
+		requireCorrupt(t, crashed.with(logName(4), crashed[logName(3)]))
+		requireCorrupt(t, crashed.with(logName(3), crashed[logName(2)]))
+		requireCorrupt(t, crashed.with(manifestName, manifest{version: manifestOf(t, crashed).version, first: 2, last: 3}.encode()))
 
-	dir := t.TempDir()
-	require.NoError(t, mustOpen(t, dir).Close())
-	requireCorrupt(t, crashed.with(checkpointName(2), readFiles(t, dir)[checkpointName(1)]))
+		dir := t.TempDir()
+		require.NoError(t, mustOpen(t, dir).Close())
+		requireCorrupt(t, crashed.with(checkpointName(2), readFiles(t, dir)[checkpointName(1)]))
+	})
 }
 
 // A trial opens many damaged versions of one directory. Each must be reported,
@@ -102,16 +126,16 @@ func newTrial(t *testing.T, files contents) *trial {
 func (tr *trial) try(name string, data []byte) {
 	tr.t.Helper()
 	tr.overwrite(name, data)
-	defer tr.overwrite(name, tr.files[name])
 	db, err := Open(tr.dir)
 	if err != nil {
 		require.ErrorIs(tr.t, err, rowstore.ErrCorrupt)
 		tr.reported++
+		tr.overwrite(name, tr.files[name])
 		return
 	}
 	require.NoError(tr.t, db.Close())
-	tr.overwrite(manifestName, tr.files[manifestName]) // which Close may have sealed
 	requireSame(tr.t, tr.want, db.Store())
+	tr.dir = tr.files.write(tr.t) // Open has cleared up the last, or upgraded it
 }
 
 // overwrite avoids O_TRUNC, which makes some file systems sync.
@@ -129,76 +153,29 @@ func flipped(data []byte, bit int) []byte {
 }
 
 func TestCutFilesAreReported(t *testing.T) {
-	crashed, _ := sample(t)
-	tr := newTrial(t, crashed)
-	for name, data := range crashed {
-		before := tr.reported
-		for size := 0; size < len(data); size += min(pageBytes/2, len(data)/20) {
-			tr.try(name, data[:size])
+	inEachSample(t, func(t *testing.T, crashed, _ contents) {
+		tr := newTrial(t, crashed)
+		for name, data := range crashed {
+			before := tr.reported
+			for size := 0; size < len(data); size += min(blockBytes/2, len(data)/20) {
+				tr.try(name, data[:size])
+			}
+			require.Greater(t, tr.reported, before)
 		}
-		require.Greater(t, tr.reported, before)
-	}
+	})
 }
 
 func TestFlippedBitsAreReported(t *testing.T) {
-	crashed, closed := sample(t)
-	tr := newTrial(t, closed)
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, name := range slices.Sorted(maps.Keys(closed)) {
-		for range 30 {
-			tr.try(name, flipped(closed[name], random.IntN(8*len(closed[name]))))
+	inEachSample(t, func(t *testing.T, crashed, closed contents) {
+		tr := newTrial(t, closed)
+		random := rand.New(rand.NewPCG(seeds.Get(t), 2))
+		for _, name := range slices.Sorted(maps.Keys(closed)) {
+			for range 30 {
+				tr.try(name, flipped(closed[name], random.IntN(8*len(closed[name]))))
+			}
 		}
-	}
-	require.GreaterOrEqual(t, tr.reported, 60)
-
-	// The start of a page is what steers bbolt. Here no seal backs the sums up.
-	tr = newTrial(t, crashed)
-	data := crashed[logName(4)]
-	for page := 2; page < len(data)/pageBytes; page++ {
-		if binary.NativeEndian.Uint64(data[page*pageBytes:]) != uint64(page) {
-			continue
-		}
-		for at := 8; at < 36; at++ {
-			tr.try(logName(4), flipped(data, 8*(page*pageBytes+at)+random.IntN(8)))
-		}
-	}
-	require.NotZero(t, tr.reported)
-}
-
-func TestABranchThatLeadsElsewhereIsReported(t *testing.T) {
-	crashed, _ := sample(t)
-	tr := newTrial(t, crashed)
-	db, err := bbolt.Open(filepath.Join(tr.dir, logName(4)), 0, &bbolt.Options{ReadOnly: true})
-	require.NoError(t, err)
-	var top, branch int
-	require.NoError(t, db.View(func(tx *bbolt.Tx) error {
-		top, branch = int(tx.Cursor().Bucket().Root()), int(tx.Bucket(bucketName).Root())
-		require.NotZero(t, tx.Bucket(bucketName).Stats().BranchPageN)
-		return nil
-	}))
-	require.NoError(t, db.Close())
-
-	data := crashed[logName(4)]
-	for page := range len(data) / pageBytes {
-		// The first child becomes each page in turn, the branch itself among them.
-		bent := slices.Clone(data)
-		binary.NativeEndian.PutUint64(bent[branch*pageBytes+24:], uint64(page))
-		tr.try(logName(4), bent)
-
-		// The top page holds what another does, as after a write that the disk lost.
-		stale := slices.Clone(data)
-		copy(stale[top*pageBytes+8:(top+1)*pageBytes], data[page*pageBytes+8:])
-		tr.try(logName(4), stale)
-	}
-	require.Greater(t, tr.reported, len(data)/pageBytes)
-}
-
-func TestOnlyAfterACrashCanTheLastCommitVanish(t *testing.T) {
-	crashed, closed := sample(t)
-	const checksumBit = 8 * ((createdTx+7)%2*pageBytes + 72) // in the seventh commit's meta page
-	torn := flipped(closed[logName(4)], checksumBit)
-	requireCorrupt(t, closed.with(logName(4), torn))
-	requireSteps(t, mustOpen(t, crashed.with(logName(4), torn).write(t)).Store(), sampleSteps-1)
+		require.GreaterOrEqual(t, tr.reported, 60)
+	})
 }
 
 func TestANewerFormatSaysSo(t *testing.T) {

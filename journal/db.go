@@ -3,7 +3,9 @@ package journal
 import (
 	"errors"
 	"fmt"
+	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rowstore-go/rowstore"
 )
@@ -20,17 +22,21 @@ type DB struct {
 
 	closing  sync.Once
 	closeErr error
+	closed   atomic.Bool // closeErr is final
 }
 
 // Open returns the store kept in dir, as of its last durable commit. If dir does
 // not exist, or has none of a journal's files, Open starts an empty store there,
 // readable by its owner alone. The caller must call [DB.Close].
 //
+// A directory of format version 1 is upgraded, at the cost of a checkpoint, after
+// which older releases refuse it. To look without changing it, use [ReadSnapshot].
+//
 // A directory that is already open gets [ErrLocked] at once. Damaged or missing
 // files get [rowstore.ErrCorrupt], and a newer format [errors.ErrUnsupported];
 // the files are left as they were. One kind of damage goes unreported, because a
-// crash looks the same: after a run that did not end in Close, damage to the
-// record that completes its last commit, or group of commits, drops just that.
+// crash looks the same: after a run that did not end in Close, damage with no
+// record after it drops just the commits that it hit.
 func Open(dir string, opts ...Option) (*DB, error) {
 	db, err := open(dir, opts)
 	if err != nil {
@@ -53,26 +59,63 @@ func open(path string, opts []Option) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := restore(dir, empty.Snapshot(), c.store)
+	r, err := takeOver(dir, empty.Snapshot(), func(r io.Reader) (*rowstore.Replica, error) {
+		return rowstore.LoadReplica(r, c.store...)
+	})
 	if err != nil {
-		return nil, errors.Join(err, dir.unlock())
+		return nil, errors.Join(err, dir.close())
 	}
 
-	db := &DB{store: r.replica.Store(), dir: dir, stop: make(chan struct{})}
-	db.writer = newWriter(dir, c, position{db.store.LastEventID(), r.logBytes})
-	db.checkpoints = &checkpointer{store: db.store, dir: dir, writer: db.writer, slack: c.slack, retry: c.retry, saved: r.checkpoint}
-	if err := r.replica.Promote(db.writer); err != nil {
-		return nil, errors.Join(err, dir.unlock())
+	db := newDB(dir, c, r)
+	err = r.replica.Promote(&gate{
+		dir: dir, budget: db.checkpoints.budget, writer: db.writer, checkpoints: db.checkpoints,
+		openedAt: db.store.LastEventID(),
+	})
+	if err != nil {
+		return nil, errors.Join(err, dir.close())
 	}
-	db.workers.Go(func() { db.checkpoints.run(db.stop) })
+	db.checkpoints.refitReserve()
+	if r.isOutdated() {
+		// Old and new logs can be read together, so the store is usable even if this
+		// fails. The background then tries again, and reports.
+		_ = db.checkpoints.catchUp()
+	}
+	db.workers.Go(db.checkpoints.run)
 	if c.interval > 0 {
 		db.workers.Go(func() { db.writer.flushEvery(c.interval, db.stop) })
 	}
 	return db, nil
 }
 
+func newDB(dir *directory, c config, r *restored) *DB {
+	db := &DB{store: r.replica.Store(), dir: dir, stop: make(chan struct{})}
+	db.writer = newWriter(dir, c, position{db.store.LastEventID(), r.logBytes})
+	db.checkpoints = &checkpointer{
+		store: db.store, dir: dir, writer: db.writer, budget: newBudget(db.store, c, r.checkpoint),
+		retry: c.retry, onError: c.onError, stop: db.stop, waiters: make(chan chan struct{}), outdated: r.isOutdated(),
+	}
+	return db
+}
+
 // Store returns the store, which is always the same one.
 func (db *DB) Store() *rowstore.Store { return db.store }
+
+// Sync returns once all commits so far are on disk. Under [WithGroupCommit] that
+// costs one sync, if any are waiting; otherwise they are there already. Call it
+// before telling anything outside the process of a commit that must not be lost.
+// It is safe in the store's callbacks.
+//
+// An error wraps [rowstore.ErrOutcomeUnknown], and the store takes no more writes.
+// After [DB.Close], Sync returns what that did.
+func (db *DB) Sync() error {
+	if db.closed.Load() {
+		return db.closeErr
+	}
+	if err := db.writer.flush(); err != nil {
+		return fmt.Errorf("journal: syncing %q: %w", db.dir.path, err)
+	}
+	return nil
+}
 
 // Close waits for a write under way, with the commits of its triggers and
 // retention. It then syncs any commits that are waiting, finishes a checkpoint that
@@ -93,15 +136,23 @@ func (db *DB) Close() error {
 		return nil, nil
 	})
 	db.closing.Do(func() {
-		err := db.writer.finish()
-		close(db.stop)
-		db.workers.Wait()
-		if err == nil {
-			err = errors.Join(db.checkpoints.catchUp(), db.dir.seal(db.writer.position().event))
-		}
-		if err = errors.Join(err, db.writer.closeLog(), db.dir.unlock()); err != nil {
+		err := db.shutDown()
+		if err != nil {
 			db.closeErr = fmt.Errorf("journal: closing %q: %w", db.dir.path, err)
 		}
+		db.closed.Store(true)
 	})
 	return db.closeErr
+}
+
+func (db *DB) shutDown() error {
+	err := db.writer.finish()
+	close(db.stop)
+	db.workers.Wait()
+	if err == nil {
+		err = errors.Join(db.checkpoints.catchUp(), db.dir.seal(db.writer.position().event))
+	}
+	// The reserve judges how full the disk is before the log's tail is freed.
+	db.dir.reserve.release(db.checkpoints.needs().whileClosed())
+	return errors.Join(err, db.writer.closeLog(), db.dir.close())
 }

@@ -62,7 +62,7 @@ func TestStoreOptionsPassThrough(t *testing.T) {
 
 func TestBadArgumentsCreateNothing(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new")
-	for _, opt := range []Option{nil, WithGroupCommit(0), WithGroupCommit(-1), WithStoreOptions(nil), WithStoreOptions(rowstore.WithID(""))} {
+	for _, opt := range []Option{nil, WithGroupCommit(0), WithGroupCommit(-1), WithErrorHandler(nil), WithStoreOptions(nil), WithStoreOptions(rowstore.WithID(""))} {
 		_, err := Open(dir, opt)
 		require.ErrorIs(t, err, rowstore.ErrInvalidArgument)
 		require.NoDirExists(t, dir)

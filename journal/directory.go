@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 const (
 	lockName     = "lock"
 	manifestName = "manifest"
+	reserveName  = "journal-reserve"
 	tempSuffix   = ".tmp"
 )
 
@@ -34,53 +34,36 @@ func numberOf(name string) (uint64, bool) {
 // is removed only once a durable manifest no longer does. So a crash, or a
 // failure that leaves either the old manifest or the new one, loses nothing.
 type directory struct {
-	path  string
-	lock  io.Closer
-	fault faults
+	path    string   // for messages
+	root    *os.Root // stays with the directory, should it or the process move
+	lock    io.Closer
+	reserve *reserve
+	fault   faults
 
-	mu       sync.Mutex // held while the manifest is replaced
+	mu       sync.Mutex // held while the manifest is replaced; taken before the reserve's
 	manifest manifest
 }
 
 func lockDirectory(path string, fault faults) (*directory, error) {
 	if path == "" {
-		return nil, fmt.Errorf("the path is empty: %w", rowstore.ErrInvalidArgument)
-	}
-	path, err := filepath.Abs(path) // the process may change directory later
-	if err != nil {
-		return nil, err
+		return nil, errEmptyPath
 	}
 	if err := makeDirectory(path); err != nil {
 		return nil, err
 	}
-	lock, err := lockFile(filepath.Join(path, lockName))
+	root, err := os.OpenRoot(path)
 	if err != nil {
 		return nil, err
 	}
-	return &directory{path: path, lock: lock, fault: fault}, nil
+	lock, err := lockRoot(root)
+	if err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	return &directory{path: path, root: root, lock: lock, reserve: &reserve{root: root, fault: fault}, fault: fault}, nil
 }
 
-func (d *directory) unlock() error { return d.lock.Close() }
-
-func (d *directory) file(name string) string { return filepath.Join(d.path, name) }
-
-// readManifest leaves the zero manifest if no store was ever completed here.
-func (d *directory) readManifest() error {
-	b, err := os.ReadFile(d.file(manifestName))
-	if err == nil {
-		d.manifest, err = decodeManifest(b)
-		return inFile(manifestName, err)
-	}
-	if !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	entries, err := os.ReadDir(d.path)
-	for _, e := range entries {
-		if _, ours := numberOf(e.Name()); ours {
-			return corruptf("%s is missing, though %s is there", manifestName, e.Name())
-		}
-	}
-	return err
+func (d *directory) close() error {
+	return errors.Join(d.reserve.close(), d.root.Close(), d.lock.Close())
 }
 
 func (d *directory) current() manifest {
@@ -89,63 +72,69 @@ func (d *directory) current() manifest {
 	return d.manifest
 }
 
+// update replaces the manifest, with one of the current version.
 func (d *directory) update(change func(*manifest)) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	m := d.manifest
+	m.version = formatVersion
 	change(&m)
-	err := d.writeFile(manifestName, func(w io.Writer) error {
-		_, err := w.Write(m.encode())
-		return err
-	})
+	err := d.installSmall(manifestName, m.encode())
 	if err == nil {
 		d.manifest = m
 	}
 	return err
 }
 
-// create starts a store. The zero manifest goes first, so that a crash part of
-// the way through does not look like a store that has lost its manifest.
+// upgrade has older releases refuse the directory. It must come before any file that
+// they would take for damage.
+func (d *directory) upgrade() error {
+	if d.current().version == formatVersion {
+		return nil
+	}
+	return d.update(func(*manifest) {})
+}
+
+// create starts a store. A manifest that names nothing goes first, so that a crash
+// part of the way through does not look like a store that has lost its manifest.
 func (d *directory) create(empty *rowstore.Snapshot) error {
-	if err := d.update(func(*manifest) {}); err != nil {
+	if err := d.upgrade(); err != nil {
 		return err
 	}
-	_, err := d.addCheckpoint(1, empty)
-	return err
+	return d.addCheckpoint(1, empty.LastEventID(), func(f *os.File) error {
+		_, err := empty.WriteTo(f)
+		return err
+	})
 }
 
 // addLog starts the next log, given that the files so far reach an event. Calls
 // must not overlap.
 func (d *directory) addLog(reached rowstore.EventID) (*logFile, error) {
-	n := d.current().last + 1
-	if err := d.install(logName(n), createLog); err != nil {
+	if err := d.upgrade(); err != nil {
 		return nil, err
 	}
-	l, err := openLog(d.file(logName(n)), n, d.fault)
+	l, err := createLog(d, d.current().last+1)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.update(func(m *manifest) { m.last, m.event = n, max(m.event, reached) }); err != nil {
+	err = d.update(func(m *manifest) { m.last, m.event = l.number, max(m.event, reached) })
+	if err != nil {
 		return nil, errors.Join(err, l.close())
 	}
 	return l, nil
 }
 
-// addCheckpoint replaces the files numbered below n with a snapshot, which must
-// hold all their commits.
-func (d *directory) addCheckpoint(n uint64, s *rowstore.Snapshot) (checkpointSize, error) {
-	size := checkpointSize{live: s.Stats().Bytes}
-	err := d.writeFile(checkpointName(n), func(w io.Writer) (err error) {
-		size.file, err = s.WriteTo(w)
+// addCheckpoint replaces the files numbered below n with a saved store, which reaches
+// an event and must hold all their commits.
+func (d *directory) addCheckpoint(n uint64, reached rowstore.EventID, save func(*os.File) error) error {
+	if err := d.install(checkpointName(n), save); err != nil {
 		return err
-	})
-	if err == nil {
-		err = d.update(func(m *manifest) { m.first, m.event = n, max(m.event, s.LastEventID()) })
 	}
+	err := d.update(func(m *manifest) { m.first, m.event = n, max(m.event, reached) })
 	if err == nil {
 		d.sweep()
 	}
-	return size, err
+	return err
 }
 
 // seal records the last event, after which even the last commit cannot go
@@ -161,13 +150,13 @@ func (d *directory) seal(last rowstore.EventID) error {
 // be in the making. What it cannot remove is harmless, and waits for the next.
 func (d *directory) sweep() {
 	m := d.current()
-	entries, _ := os.ReadDir(d.path)
+	entries, _ := fs.ReadDir(d.root.FS(), ".")
 	for _, e := range entries {
 		name, temp := strings.CutSuffix(e.Name(), tempSuffix)
 		n, numbered := numberOf(name)
 		named := name == checkpointName(m.first) || name == logName(n) && m.first <= n && n <= m.last
 		if numbered && (temp || !named) || temp && name == manifestName {
-			_ = d.fault.do("remove", e.Name(), func() error { return os.Remove(d.file(e.Name())) })
+			_ = d.fault.do("remove", e.Name(), func() error { return d.root.Remove(e.Name()) })
 		}
 	}
 }

@@ -1,11 +1,14 @@
 // Package journal keeps a [rowstore.Store] in a directory, so that it survives a
-// restart or a crash with the same rows, store id, event ids and generation.
+// restart or a crash with the same rows, store id, event ids, generation and
+// positions.
 //
-// The store still lives in memory, and reads never touch the disk. Each commit
-// is synced to a log, a bbolt file, before it is visible or its write returns.
-// That costs two fsyncs whatever its size, so write in batches, or see
-// [WithGroupCommit]. In the background, checkpoints replace old logs, which keeps
-// disk use and the time to reopen in proportion to the live rows.
+// The store still lives in memory, and reads never touch the disk. Each commit is
+// appended to a log and synced before it is visible or its write returns. That costs
+// one sync, however few its rows, so write in batches, or see [WithGroupCommit]. In the
+// background, checkpoints replace old logs, which keeps disk use and the time to
+// reopen in proportion to the live rows. A writer that outruns them is slowed.
+//
+// [ReadSnapshot] reads a directory without opening it, even while another process writes.
 //
 // # Failures
 //
@@ -15,12 +18,18 @@
 // it again, and look for the rows. After any other error, such as a full disk,
 // it was not stored and may be tried again.
 //
-// A checkpoint that fails loses nothing. It is logged with [log/slog] and tried
-// again, and the logs grow meanwhile.
+// An open directory holds room for its next checkpoint in reserve, and takes up to
+// three times the store's Stats().Bytes in all. So on a full disk additions fail, but
+// the store can still remove rows, and then gets their space back.
+//
+// A checkpoint that fails loses nothing. It is tried again, and the logs grow
+// meanwhile; see [WithErrorHandler].
 //
 // # Traps
 //
 // Views, triggers and options are not stored: give them again after each [Open].
 // A copy of an open directory is not a backup; use [rowstore.Snapshot.WriteTo].
-// The directory must be on a local file system that honours fsync and file locks.
+// A removed row's bytes stay on disk until a checkpoint that starts after its removal,
+// which in a quiet store may be never. The directory must be on a local file system
+// that honours fsync and file locks.
 package journal

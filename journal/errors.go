@@ -12,6 +12,8 @@ import (
 // process or another.
 var ErrLocked = errors.New("the directory is already open, in this process or another")
 
+var errEmptyPath = fmt.Errorf("the path is empty: %w", rowstore.ErrInvalidArgument)
+
 // corruptf reports damage. Causes are only quoted, since their own sentinels
 // would mislead: a missing log must not look like a missing directory.
 func corruptf(format string, args ...any) error {

@@ -2,12 +2,16 @@ package journal
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"syscall"
 )
+
+// blockBytes is the unit in which most file systems hand out space.
+const blockBytes = 4096
 
 // faults lets a test fail, pause or crash an operation on a file. It is nil otherwise.
 type faults func(op, name string) error
@@ -21,56 +25,68 @@ func (f faults) do(op, name string, action func() error) error {
 	return action()
 }
 
-// install makes a file appear whole and durably, or not at all. build must sync it.
-func (d *directory) install(name string, build func(path string) error) error {
-	temp := d.file(name + tempSuffix)
-	if err := os.Remove(temp); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// install makes a file appear whole and durably, or not at all.
+func (d *directory) install(name string, write func(*os.File) error) error {
+	temp := name + tempSuffix
+	if err := d.root.Remove(temp); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	err := d.fault.do("create", name, func() error { return build(temp) })
+	err := d.fault.do("create", name, func() error { return d.writeTemp(name, write) })
 	if err == nil {
-		err = d.fault.do("rename", name, func() error { return os.Rename(temp, d.file(name)) })
+		err = d.fault.do("rename", name, func() error { return d.root.Rename(temp, name) })
 	}
 	if err != nil {
-		_ = os.Remove(temp) // the disk may be full; failing that, a sweep gets it
+		_ = d.root.Remove(temp) // the disk may be full; failing that, a sweep gets it
 		return err
 	}
-	return d.fault.do("syncdir", name, func() error { return syncDirectory(d.path) })
+	return d.fault.do("syncdir", name, d.sync)
 }
 
-func (d *directory) writeFile(name string, write func(io.Writer) error) error {
-	return d.install(name, func(path string) error {
-		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
-		}
-		if err = d.fault.do("write", name, func() error { return write(&pacedFile{file: f}) }); err == nil {
-			err = d.fault.do("sync", name, f.Sync)
-		}
-		return errors.Join(err, f.Close())
+func (d *directory) writeTemp(name string, write func(*os.File) error) error {
+	f, err := d.root.OpenFile(name+tempSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	err = d.fault.do("write", name, func() error { return write(f) })
+	if err == nil {
+		err = d.fault.do("sync", name, f.Sync)
+	}
+	return errors.Join(err, f.Close())
+}
+
+// installSmall is install for a manifest or a new log, which the reserve has room for.
+func (d *directory) installSmall(name string, content []byte) error {
+	return d.reserve.draw(func() error {
+		return d.install(name, func(f *os.File) error { return writeAt(f, content, 0) })
 	})
 }
 
-// A pacedFile syncs as it goes. On many file systems a commit's sync would
-// otherwise wait behind a whole checkpoint's.
-type pacedFile struct {
-	file     *os.File
-	unsynced int
+func (d *directory) sync() error { return syncDirectory(d.root.Open, ".") }
+
+func syncDirectory(open func(string) (*os.File, error), path string) error {
+	if runtime.GOOS == "windows" {
+		return nil // it cannot sync a directory that is open for reading
+	}
+	f, err := open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
 }
 
-func (p *pacedFile) Write(b []byte) (int, error) {
-	n, err := p.file.Write(b)
-	if p.unsynced += n; err == nil && p.unsynced >= 8<<20 {
-		p.unsynced, err = 0, p.file.Sync()
-	}
-	return n, err
-}
+// Paths are never cleaned, as filepath.Join, Dir and Abs would: after a symbolic link,
+// only the system knows where ".." leads.
+const separator = string(filepath.Separator)
 
 // makeDirectory is os.MkdirAll, made durable.
 func makeDirectory(path string) error {
-	parent := filepath.Dir(path)
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
+	_, err := os.Stat(path)
+	parent, name := filepath.Split(strings.TrimRight(path, "/"+separator))
+	if !errors.Is(err, fs.ErrNotExist) || name == "" || path == "." {
 		return err
+	}
+	if parent == "" {
+		parent = "."
 	}
 	if err := makeDirectory(parent); err != nil {
 		return err
@@ -78,16 +94,40 @@ func makeDirectory(path string) error {
 	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return syncDirectory(parent)
+	return syncDirectory(os.Open, parent)
 }
 
-func syncDirectory(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it cannot sync a directory that os.Open opened
+// openExisting opens a file even if it has been moved elsewhere and linked to, which
+// an os.Root refuses.
+func openExisting(root *os.Root, name string, flag int) (*os.File, error) {
+	if info, err := root.Lstat(name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return os.OpenFile(root.Name()+separator+name, flag, 0)
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return err
+	return root.OpenFile(name, flag, 0)
+}
+
+func writeAt(f *os.File, b []byte, offset int64) error {
+	_, err := f.WriteAt(b, offset)
+	return err
+}
+
+var zeros [64 << 10]byte
+
+func writeZeros(f *os.File, from, to int64) error {
+	for ; from < to; from += int64(len(zeros)) {
+		if err := writeAt(f, zeros[:min(to-from, int64(len(zeros)))], from); err != nil {
+			return err
+		}
 	}
-	return errors.Join(f.Sync(), f.Close())
+	return nil
+}
+
+// isFull reports whether freeing space might cure an error.
+func isFull(err error) bool {
+	const handleDiskFull, diskFull, quotaExceeded = 39, 112, 1295 // on Windows
+	errno, _ := errors.AsType[syscall.Errno](err)
+	if runtime.GOOS == "windows" && (errno == handleDiskFull || errno == diskFull || errno == quotaExceeded) {
+		return true
+	}
+	return errno == syscall.ENOSPC || errno == syscall.EDQUOT
 }

@@ -2,11 +2,13 @@ package journal
 
 import (
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowstore-go/rowstore"
@@ -46,26 +48,28 @@ func TestWaitingCommitsAreBounded(t *testing.T) {
 }
 
 func TestAFailedGroupFailsLaterWritesAndClose(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		dir, transactions := t.TempDir(), 0
-		db := mustOpen(t, dir, WithGroupCommit(time.Second), withFaults(func(op, _ string) error {
-			if op == "append" {
-				if transactions++; transactions == 2 {
-					return errDiskFull
+	inEachVersion(t, func(t *testing.T, from origin) {
+		synctest.Test(t, func(t *testing.T) {
+			dir, transactions := from.dir(t), 0
+			db := mustOpen(t, dir, WithGroupCommit(time.Second), withFaults(func(op, _ string) error {
+				if op == "append" {
+					if transactions++; transactions == 2 {
+						return errDiskFull
+					}
 				}
+				return nil
+			}))
+			for range 2 {
+				advance(t, db.Store(), 3)
+				time.Sleep(time.Second)
+				synctest.Wait()
 			}
-			return nil
-		}))
-		for range 2 {
-			advance(t, db.Store(), 3)
-			time.Sleep(time.Second)
-			synctest.Wait()
-		}
-		for _, err := range []error{step(db.Store()), step(db.Store()), db.Close(), db.Close()} {
-			require.ErrorIs(t, err, rowstore.ErrOutcomeUnknown)
-			require.ErrorIs(t, err, syscall.ENOSPC)
-		}
-		requireSteps(t, mustOpen(t, dir).Store(), 3)
+			for _, err := range []error{step(db.Store()), step(db.Store()), db.Sync(), db.Close(), db.Close(), db.Sync()} {
+				require.ErrorIs(t, err, rowstore.ErrOutcomeUnknown)
+				require.ErrorIs(t, err, syscall.ENOSPC)
+			}
+			requireSteps(t, mustOpen(t, dir).Store(), from.steps+3)
+		})
 	})
 }
 
@@ -95,4 +99,55 @@ func TestACheckpointMayBeAheadOfItsLog(t *testing.T) {
 		require.NoError(t, db.Close())
 		requireSteps(t, mustOpen(t, dir).Store(), 13)
 	})
+}
+
+func TestSyncStoresTheCommitsThatAreWaiting(t *testing.T) {
+	dir, records := t.TempDir(), 0
+	db := mustOpen(t, dir, WithGroupCommit(time.Hour), withFaults(func(op, _ string) error {
+		if op == "append" {
+			records++
+		}
+		return nil
+	}))
+	require.NoError(t, db.Sync())
+	advance(t, db.Store(), 3)
+	requireSteps(t, afterCrash(t, dir), 0)
+	for range 2 {
+		require.NoError(t, db.Sync())
+		requireSteps(t, afterCrash(t, dir), 3)
+	}
+	require.Equal(t, 1, records)
+
+	_, err := db.Store().RegisterView(rowstore.ViewFunc(func([]rowstore.StoreEvent) { assert.NoError(t, db.Sync()) }))
+	require.NoError(t, err)
+	advance(t, db.Store(), 1)
+	requireSteps(t, afterCrash(t, dir), 4)
+	require.NoError(t, db.Close())
+	require.NoError(t, db.Sync())
+}
+
+func TestSyncWaitsForAGroupThatIsBeingWritten(t *testing.T) {
+	reached, release := make(chan struct{}), make(chan struct{})
+	db := mustOpen(t, t.TempDir(), WithGroupCommit(time.Millisecond), withFaults(func(op, _ string) error {
+		if op != "appended" {
+			return nil
+		}
+		close(reached)
+		<-release
+		return errSyncFailed
+	}))
+	advance(t, db.Store(), 1)
+	<-reached
+	go close(release)
+	require.ErrorIs(t, db.Sync(), rowstore.ErrOutcomeUnknown)
+}
+
+func TestSyncAfterCloseReturnsWhatCloseDid(t *testing.T) {
+	var failing atomic.Bool
+	db := mustOpen(t, t.TempDir(), failWhile(&failing, "sync", manifestName, errSyncFailed))
+	advance(t, db.Store(), 1)
+	failing.Store(true)
+	err := db.Close()
+	require.Error(t, err)
+	require.Equal(t, err, db.Sync())
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,11 +37,11 @@ const rowsPerStep, liveSteps = 3, 8
 
 func stepRow(step, i int) rowstore.Row {
 	id := rowstore.RowIDFrom(0, uint64(step*rowsPerStep+i+1))
-	value := strings.Repeat(fmt.Sprint(step%10), 1+step%4*600) // some commits take two pieces
+	value := strings.Repeat(fmt.Sprint(step%10), 1+step%4*600) // some commits span two blocks
 	return rowstore.NewRowWithID(id, rowstore.EntityPath(fmt.Sprint("robot/", i)), rowstore.TimePoint{frame.At(int64(step))}, text.Cell(value))
 }
 
-func stepsIn(s *rowstore.Store) int { return int(s.Generation().Inserts) / rowsPerStep }
+func stepsIn(s rowstore.Reader) int { return int(s.Generation().Inserts) / rowsPerStep }
 
 func step(s *rowstore.Store) error {
 	var diffs []rowstore.StoreDiff
@@ -62,7 +63,7 @@ func advance(t *testing.T, s *rowstore.Store, steps int) {
 }
 
 // requireSteps compares s with a store that took the steps in memory.
-func requireSteps(t *testing.T, s *rowstore.Store, steps int) {
+func requireSteps(t *testing.T, s rowstore.Reader, steps int) {
 	t.Helper()
 	want, err := rowstore.New()
 	require.NoError(t, err)
@@ -70,7 +71,7 @@ func requireSteps(t *testing.T, s *rowstore.Store, steps int) {
 	requireSame(t, want, s)
 }
 
-func requireSame(t *testing.T, want, got *rowstore.Store) {
+func requireSame(t *testing.T, want, got rowstore.Reader) {
 	t.Helper()
 	require.Equal(t, want.LastEventID(), got.LastEventID())
 	require.Equal(t, want.Generation(), got.Generation())
@@ -101,14 +102,14 @@ var eager = tuned(func(c *config) { c.slack, c.retry = 8<<10, time.Millisecond }
 // contents holds a directory's files by name.
 type contents map[string][]byte
 
-// readFiles of an open, idle directory gives what a crash would leave.
+// readFiles of an open, idle directory gives what a crash would leave of the store.
 func readFiles(t *testing.T, dir string) contents {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	files := contents{}
 	for _, e := range entries {
-		if e.Name() != lockName {
+		if e.Name() != lockName && e.Name() != reserveName {
 			files[e.Name()], err = os.ReadFile(filepath.Join(dir, e.Name()))
 			require.NoError(t, err)
 		}
@@ -119,17 +120,83 @@ func readFiles(t *testing.T, dir string) contents {
 func (c contents) write(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	for name, data := range c {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
-	}
+	c.writeTo(t, dir)
 	return dir
 }
 
-func (c contents) size() (n int) {
-	for _, data := range c {
-		n += len(data)
+func (c contents) writeTo(t *testing.T, dir string) {
+	t.Helper()
+	for name, data := range c {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
+	}
+}
+
+// diskUse adds up the sizes of a directory's files, the reserve included.
+func diskUse(dir string) (n int) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil {
+			n += int(info.Size())
+		}
 	}
 	return n
+}
+
+// An origin is a directory that a test starts from, and the steps in it.
+type origin struct {
+	files contents
+	steps int
+}
+
+func (o origin) dir(t *testing.T) string {
+	t.Helper()
+	return o.files.write(t)
+}
+
+// inEachVersion runs a test from a new directory, and from one of version 1 that crashed.
+func inEachVersion(t *testing.T, test func(t *testing.T, from origin)) {
+	t.Run("version 1", func(t *testing.T) {
+		crashed, _ := version1Sample(t)
+		test(t, origin{crashed, sampleSteps})
+	})
+	t.Run("version 2", func(t *testing.T) { test(t, origin{}) })
+}
+
+// inOwnProcess runs a test again in a child process, where alone it returns true.
+// If the system will not start one with the attributes, the test is skipped.
+func inOwnProcess(t *testing.T, attr *syscall.SysProcAttr) bool {
+	t.Helper()
+	const alone = "JOURNAL_TEST_ALONE"
+	if os.Getenv(alone) != "" {
+		return true
+	}
+	cmd := child(t, "", alone+"=1")
+	cmd.Args, cmd.SysProcAttr = append(cmd.Args, "-test.v", "-test.run=^"+t.Name()+"$"), attr
+	out, err := cmd.CombinedOutput()
+	if attr != nil && cmd.Process == nil || strings.Contains(string(out), "--- SKIP: "+t.Name()+" ") {
+		t.Skipf("%v\n%s", err, out)
+	}
+	require.NoError(t, err, "%s", out)
+	require.Contains(t, string(out), "--- PASS: "+t.Name()+" ")
+	return false
+}
+
+func mustRead(t *testing.T, dir string) *rowstore.Snapshot {
+	t.Helper()
+	s, err := ReadSnapshot(dir)
+	require.NoError(t, err)
+	return s
+}
+
+// filler returns a row of about so many bytes.
+func filler(n, bytes int) rowstore.Row {
+	return rowstore.NewRow("filler", rowstore.TimePoint{frame.At(int64(n))}, text.Cell(strings.Repeat("x", bytes)))
+}
+
+func insert(t *testing.T, s *rowstore.Store, rows ...rowstore.Row) {
+	t.Helper()
+	_, err := s.InsertBatch(rows)
+	require.NoError(t, err)
 }
 
 func afterCrash(t *testing.T, dir string) *rowstore.Store {

@@ -90,36 +90,63 @@ func recovered(t *testing.T, dir string) int {
 	db := mustOpen(t, readFiles(t, dir).write(t))
 	steps := stepsIn(db.Store())
 	requireSteps(t, db.Store(), steps)
+	if steps > 0 {
+		requireSame(t, db.Store(), mustRead(t, dir))
+	}
 	require.NoError(t, db.Close())
 	return steps
 }
 
 func TestKillAtRandomLosesNothingAcknowledged(t *testing.T) {
-	dir := t.TempDir()
-	for range 20 {
-		acknowledged := runChild(t, child(t, dir), true)
-		require.Contains(t, []int{acknowledged, acknowledged + 1}, recovered(t, dir))
-	}
+	inEachVersion(t, func(t *testing.T, from origin) {
+		dir := from.dir(t)
+		for range 20 {
+			acknowledged := runChild(t, child(t, dir), true)
+			require.Contains(t, []int{acknowledged, acknowledged + 1}, recovered(t, dir))
+		}
+	})
 }
 
 func TestKillAtEachStageOfCreationAndCheckpoints(t *testing.T) {
-	for nth := 1; nth <= 46; nth++ { // creation takes 15 operations, the first log 8, and a checkpoint 20
-		dir := t.TempDir()
-		acknowledged := runChild(t, child(t, dir, fmt.Sprint(childDiesAt, "=", nth)), false)
+	killAtEachStage(t, origin{}, func(files contents) bool { return files[checkpointName(2)] != nil && files[logName(1)] == nil })
+}
+
+func TestKillAtEachStageOfAnUpgrade(t *testing.T) {
+	crashed, closed := version1Sample(t)
+	upgraded := func(files contents) bool { return files[logName(4)] == nil }
+	killAtEachStage(t, origin{closed, sampleSteps}, upgraded)
+	killAtEachStage(t, origin{crashed, sampleSteps}, upgraded)
+}
+
+// killAtEachStage kills a child at its first file operation, another at its second,
+// and so on, until one gets far enough.
+func killAtEachStage(t *testing.T, from origin, done func(contents) bool) {
+	t.Helper()
+	for nth := 1; ; nth++ {
+		dir := from.dir(t)
+		acknowledged := max(from.steps, runChild(t, child(t, dir, fmt.Sprint(childDiesAt, "=", nth)), false))
 		require.Contains(t, []int{acknowledged, acknowledged + 1}, recovered(t, dir), "operation %d", nth)
+		files := readFiles(t, dir)
+		requireOlderReleasesReadOrRefuse(t, files)
+		if done(files) {
+			require.Greater(t, nth, 20)
+			return
+		}
 	}
 }
 
 func TestKillDuringGroupCommitsLeavesWholeCommits(t *testing.T) {
-	const mayLose = 2 * (32<<10/2700 + 2) // the group being written and the one waiting, at a step's mean size
-	dir, before := t.TempDir(), 0
-	for range 15 {
-		acknowledged := runChild(t, child(t, dir, childGrouped+"=1"), true)
-		steps := recovered(t, dir)
-		require.GreaterOrEqual(t, steps, max(before, acknowledged-mayLose))
-		require.LessOrEqual(t, steps, acknowledged+1)
-		before = steps
-	}
+	inEachVersion(t, func(t *testing.T, from origin) {
+		const mayLose = 2 * (32<<10/2700 + 2) // the group being written and the one waiting, at a step's mean size
+		dir, before := from.dir(t), from.steps
+		for range 15 {
+			acknowledged := runChild(t, child(t, dir, childGrouped+"=1"), true)
+			steps := recovered(t, dir)
+			require.GreaterOrEqual(t, steps, max(before, acknowledged-mayLose))
+			require.LessOrEqual(t, steps, acknowledged+1)
+			before = steps
+		}
+	})
 }
 
 var samplesSoFar = rowstore.NewComponent[int]("samples")
@@ -137,22 +164,24 @@ func writeSamples(dir string, opts []Option) error {
 	db, err := Open(dir, append(opts, WithStoreOptions(rowstore.WithRule(rollUp)))...)
 	for err == nil {
 		if _, err = db.Store().Insert(rowstore.NewRow("sample", nil, text.Cell(""))); err == nil {
-			_, err = fmt.Println(db.Store().Len() - 1)
+			_, err = fmt.Println(db.Store().Count(rowstore.Query{Entity: "sample"}))
 		}
 	}
 	return err
 }
 
 func TestKillNeverPartsARulesRowsFromTheirWrite(t *testing.T) {
-	for _, grouped := range []string{"", "1"} {
-		dir := t.TempDir()
-		for range 10 {
-			acknowledged := runChild(t, child(t, dir, childRuled+"=1", childGrouped+"="+grouped), true)
-			store := afterCrash(t, dir)
-			samples := store.Count(rowstore.Query{Entity: "sample"})
-			rolledUp, _ := samplesSoFar.LatestAt(store, "rollup", rowstore.Stamp{})
-			require.Equal(t, samples, rolledUp)
-			require.True(t, grouped != "" || samples >= acknowledged)
+	inEachVersion(t, func(t *testing.T, from origin) {
+		for _, grouped := range []string{"", "1"} {
+			dir := from.dir(t)
+			for range 10 {
+				acknowledged := runChild(t, child(t, dir, childRuled+"=1", childGrouped+"="+grouped), true)
+				store := afterCrash(t, dir)
+				samples := store.Count(rowstore.Query{Entity: "sample"})
+				rolledUp, _ := samplesSoFar.LatestAt(store, "rollup", rowstore.Stamp{})
+				require.Equal(t, samples, rolledUp)
+				require.True(t, grouped != "" || samples >= acknowledged)
+			}
 		}
-	}
+	})
 }

@@ -10,8 +10,8 @@ import (
 	"runtime"
 )
 
-func lockFile(string) (io.Closer, error) {
+func lockRoot(*os.Root) (io.Closer, error) {
 	return nil, fmt.Errorf("a directory cannot be locked on %s: %w", runtime.GOOS, errors.ErrUnsupported)
 }
 
-func closeLocked(f *os.File) error { return f.Close() }
+func checkUnlocked(*os.Root, string) error { return nil }

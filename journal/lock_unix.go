@@ -9,28 +9,49 @@ import (
 	"syscall"
 )
 
-// lockFile uses flock, which, unlike fcntl's locks, also keeps out this process.
-func lockFile(path string) (io.Closer, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+// lockRoot locks the directory itself, which cannot be removed or replaced without
+// the store. It also locks the lock file, which is all that releases of version 1 heed.
+func lockRoot(root *os.Root) (io.Closer, error) {
+	dir, err := hold(root.Open("."))
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		_ = f.Close()
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, ErrLocked
-		}
-		return nil, &os.PathError{Op: "flock", Path: path, Err: err}
+	file, err := hold(os.OpenFile(root.Name()+separator+lockName, os.O_RDWR|os.O_CREATE, 0o600))
+	if err != nil {
+		return nil, errors.Join(err, dir.Close())
 	}
-	return flocked{f}, nil
+	return append(file, dir...), nil
 }
 
-type flocked struct{ file *os.File }
+// checkUnlocked gets ErrLocked for a log that a release of version 1 has open.
+func checkUnlocked(root *os.Root, name string) error {
+	log, err := hold(openExisting(root, name, os.O_RDONLY))
+	return errors.Join(err, log.Close())
+}
 
-func (l flocked) Close() error { return closeLocked(l.file) }
+// hold locks a file that was just opened. It uses flock, which, unlike fcntl's locks,
+// also keeps out this process.
+func hold(f *os.File, err error) (flocked, error) {
+	if err != nil {
+		return nil, err
+	}
+	err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil {
+		return flocked{f}, nil
+	}
+	_ = f.Close()
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, ErrLocked
+	}
+	return nil, &os.PathError{Op: "flock", Path: f.Name(), Err: err}
+}
 
-// closeLocked unlocks first, since a mapping, or a child between fork and exec,
-// would keep the lock alive.
-func closeLocked(f *os.File) error {
-	return errors.Join(syscall.Flock(int(f.Fd()), syscall.LOCK_UN), f.Close())
+type flocked []*os.File
+
+// Close unlocks first, since a child between fork and exec would keep a lock alive.
+func (files flocked) Close() (err error) {
+	for _, f := range files {
+		err = errors.Join(err, syscall.Flock(int(f.Fd()), syscall.LOCK_UN), f.Close())
+	}
+	return err
 }

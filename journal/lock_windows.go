@@ -9,8 +9,10 @@ import (
 
 const errSharingViolation = syscall.Errno(32)
 
-// lockFile opens the file unshared, which also keeps out this process.
-func lockFile(path string) (io.Closer, error) {
+// lockRoot opens the lock file unshared. That also keeps out this process, and keeps
+// the file from being removed or replaced.
+func lockRoot(root *os.Root) (io.Closer, error) {
+	path := root.Name() + separator + lockName
 	name, err := syscall.UTF16PtrFromString(path)
 	if err != nil {
 		return nil, err
@@ -24,4 +26,5 @@ func lockFile(path string) (io.Closer, error) {
 	return os.NewFile(uintptr(h), path), nil
 }
 
-func closeLocked(f *os.File) error { return f.Close() }
+// checkUnlocked has nothing to add to a lock file that cannot be removed.
+func checkUnlocked(*os.Root, string) error { return nil }

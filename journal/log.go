@@ -1,174 +1,167 @@
 package journal
 
 import (
-	"encoding/binary"
+	"bytes"
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"io"
 	"io/fs"
 	"os"
-	"runtime/debug"
-	"slices"
-	"strings"
-	"time"
-
-	"go.etcd.io/bbolt"
 )
 
-// A log is a bbolt file with one bucket, whose keys count pieces of commits from
-// 1 and whose sequence is the last key. docs/durability.md gives the bytes.
+// The tail is written ahead, so that a commit's sync has no size or new block to record.
 const (
-	pageBytes = 4096
+	newLogBytes = blockBytes
+	tailStep    = 256 << 10 // the most that the tail grows by, beyond what is needed
 
-	// bbolt rewrites up to four values with each one appended, so they must be
-	// small. It puts at least two in a leaf, and two of these fill two pages.
-	pieceBytes    = 4048
-	pieceOverhead = 8 + 1 + 4 // transaction, end mark, sum
-
-	createdTx = 2 // the transaction in createLog: bbolt starts a file with 0 and 1
+	// Room is kept for the next record, taking it to be as large as the last,
+	// within these limits. One that finds none takes a second sync.
+	minNextRecord, maxNextRecord = 16 << 10, 1 << 20
 )
 
-var bucketName = []byte("commits")
-
-func pieceKey(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
-
-// pieceSum covers the piece's place too, so that it cannot turn up in another.
-func pieceSum(log, piece uint64, body []byte) uint32 {
-	place := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(make([]byte, 0, 16), log), piece)
-	return crc32.Update(crc32.Checksum(place, castagnoli), castagnoli, body)
-}
-
-// boltOptions never waits for bbolt's own lock, which by default it does forever.
-func boltOptions() *bbolt.Options {
-	return &bbolt.Options{Timeout: time.Nanosecond, PageSize: pageBytes, NoStatistics: true}
-}
-
-// guard turns bbolt's panics, and faults in its mapping of a file that is cut
-// short or unreadable, into errors.
-func guard(use func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%w: %w", errPanicked, corruptf("%v", p))
-		}
-	}()
-	return use()
-}
-
-var errPanicked = errors.New("bbolt cannot read it")
-
-func createLog(path string) error {
-	db, err := bbolt.Open(path, 0o600, boltOptions())
-	if err != nil {
-		return err
-	}
-	err = db.Update(func(tx *bbolt.Tx) error {
-		b, err := tx.CreateBucket(bucketName)
-		if err != nil {
-			return err
-		}
-		// bbolt inlines a bucket of up to a quarter of a page, out of checkTree's sight.
-		return b.Put(pieceKey(0), make([]byte, pageBytes/4))
-	})
-	return errors.Join(err, db.Close())
-}
-
-// A logFile is a log that this DB created, open for appending. An older log is
-// never appended to: bbolt would trust its list of free pages, which has no sum.
+// A logFile is a log that this DB created, open for appending.
 type logFile struct {
-	db     *bbolt.DB
-	file   *os.File // db's
+	dir    *directory
+	file   *os.File
+	info   fs.FileInfo // tells the file from another of its name
 	number uint64
-	fault  faults
-	wedged bool // bbolt panicked, and may still hold its locks
+	salt   salt
+
+	end    int64 // of the last record
+	size   int64 // the file is at least so long,
+	synced int64 // and would be so long after a crash
+	broken bool  // what follows end is unknown
 }
 
-func openLog(path string, number uint64, fault faults) (*logFile, error) {
-	l := &logFile{number: number, fault: fault}
-	opts := boltOptions()
-	opts.OpenFile = func(path string, flag int, mode os.FileMode) (_ *os.File, err error) {
-		l.file, err = os.OpenFile(path, flag&^os.O_CREATE, mode)
-		return l.file, err
-	}
-	var err error
-	if l.db, err = bbolt.Open(path, 0o600, opts); err != nil {
+// createLog makes an empty log, durably, and opens it.
+func createLog(d *directory, number uint64) (*logFile, error) {
+	l := &logFile{dir: d, number: number, salt: newSalt(), end: logHeaderBytes, size: newLogBytes, synced: newLogBytes}
+	content := make([]byte, newLogBytes)
+	copy(content, encodeLogHeader(number, l.salt))
+	err := d.installSmall(logName(number), content)
+	if err != nil {
 		return nil, err
+	}
+	l.file, err = d.root.OpenFile(logName(number), os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	l.info, err = l.file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, l.file.Close())
 	}
 	return l, nil
 }
 
-// append stores commits in one transaction, at the cost of two syncs, and a third
-// on the few occasions that the file grows. Unless its error wraps
-// ErrOutcomeUnknown, they were not stored and the log is still usable.
+// append stores commits as one record, as a rule with one write and one sync. Unless
+// its error wraps ErrOutcomeUnknown, they were not stored and the log is still usable.
 func (l *logFile) append(commits [][]byte) error {
-	name := logName(l.number)
-	err := guard(func() error {
-		id := 0
-		err := l.db.Update(func(tx *bbolt.Tx) error {
-			id = tx.ID()
-			return l.fault.do("append", name, func() error { return l.put(tx, commits) })
-		})
-		if err == nil {
-			err = l.fault.do("appended", name, func() error { return nil })
-		}
-		if err != nil && (!refusedWrite(err) || l.holds(id)) {
-			return outcomeUnknown(err)
-		}
+	if err := l.checkInPlace(); err != nil {
+		return l.giveUp(err)
+	}
+	name, record := logName(l.number), l.salt.encodeRecord(l.end, commits)
+	end := l.end + int64(len(record))
+	if err := l.growPast(end); err != nil {
 		return err
+	}
+	if l.synced < end+leastTail {
+		if err := l.sync(); err != nil {
+			return l.giveUp(err)
+		}
+	}
+
+	err := l.dir.fault.do("append", name, func() error {
+		return l.dir.reserve.draw(func() error { return writeAt(l.file, record, l.end) })
 	})
-	if l.wedged = errors.Is(err, errPanicked); l.wedged {
-		return outcomeUnknown(err)
+	switch {
+	case err != nil && l.mayHold(record):
+		return l.giveUp(err)
+	case err != nil:
+		return err // the next record overwrites whatever part of this one is there
+	}
+
+	err = l.dir.fault.do("appended", name, l.sync)
+	if err != nil {
+		return l.giveUp(err) // after a failed sync the system's cache cannot be trusted
+	}
+	l.end = end
+	return nil
+}
+
+func (l *logFile) giveUp(err error) error {
+	l.broken = true
+	return outcomeUnknown(err)
+}
+
+func (l *logFile) sync() error {
+	err := syncData(l.file)
+	if err == nil {
+		l.synced = l.size
 	}
 	return err
 }
 
-func (l *logFile) put(tx *bbolt.Tx, commits [][]byte) error {
-	b := tx.Bucket(bucketName)
-	b.FillPercent = 1 // keys only ascend
-	n := b.Sequence()
-	for _, commit := range commits {
-		left := len(commit)
-		for data := range slices.Chunk(commit, pieceBytes) {
-			n++
-			end := byte(0)
-			if left -= len(data); left == 0 {
-				end = 1
-			}
-			v := binary.LittleEndian.AppendUint64(make([]byte, 0, len(data)+pieceOverhead), uint64(tx.ID()))
-			v = append(append(v, end), data...)
-			if err := b.Put(pieceKey(n), binary.LittleEndian.AppendUint32(v, pieceSum(l.number, n, v))); err != nil {
-				return err
-			}
-		}
+// checkInPlace keeps commits from being acknowledged into a file that no Open will read.
+func (l *logFile) checkInPlace() error {
+	name := logName(l.number)
+	now, err := l.dir.root.Stat(name)
+	if err != nil {
+		return fmt.Errorf("the open log cannot be found: %w", err)
 	}
-	return b.SetSequence(n)
+	if !os.SameFile(now, l.info) || now.Size() < l.size {
+		return fmt.Errorf("%s was replaced or cut short while it was open", name)
+	}
+	return nil
 }
 
-// refusedWrite tells a failure to write or grow the file from a failure to sync
-// it, after which the system's cache cannot be trusted. bbolt reports a failure to
-// grow only as text; should that change, the store errs towards stopping.
-func refusedWrite(err error) bool {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Op == "write"
+// growPast makes sure of a tail after a record that is to end at an offset.
+func (l *logFile) growPast(end int64) error {
+	next := max(end-l.end, minNextRecord)
+	if next > maxNextRecord {
+		next = minNextRecord
 	}
-	return strings.HasPrefix(err.Error(), "file resize error")
-}
-
-// holds reports whether a failed transaction may have reached the file anyway.
-func (l *logFile) holds(id int) bool {
-	latest := id
-	_ = l.db.View(func(tx *bbolt.Tx) error {
-		latest = tx.ID()
+	if l.size >= end+next {
 		return nil
-	})
-	return latest >= id
+	}
+	if l.growTo(end, end+next+min(max(end, minNextRecord), tailStep)) == nil {
+		return nil
+	}
+	// The reserve is only for what cannot be done without.
+	return l.dir.reserve.draw(func() error { return l.growTo(end, end+leastTail) })
 }
 
-// close gives up a wedged log's mapping for lost, since bbolt's Close might wait
-// forever.
-func (l *logFile) close() error {
-	if l.wedged {
-		return closeLocked(l.file)
+// growTo leaves a hole before from, for a record to fill.
+func (l *logFile) growTo(from, size int64) error {
+	err := writeZeros(l.file, max(from, l.size), size)
+	if err == nil {
+		l.size = max(l.size, size)
 	}
-	return l.db.Close()
+	return err
+}
+
+// mayHold reports whether a record whose write failed may be whole all the same: the
+// part that was not written may happen to match what was there.
+func (l *logFile) mayHold(record []byte) bool {
+	found := make([]byte, len(record))
+	_, err := l.file.ReadAt(found, l.end)
+	return err != nil && !errors.Is(err, io.EOF) || bytes.Equal(found, record)
+}
+
+func (l *logFile) close() error {
+	if !l.broken && l.checkInPlace() == nil {
+		_ = finishLog(l.file, l.end) // every record is synced, so this only saves space
+	}
+	return l.file.Close()
+}
+
+// finishLog cuts off the tail, and any torn record in it.
+func finishLog(f *os.File, end int64) error {
+	// The header goes first, and durably, or the file would end within its record.
+	if err := writeZeros(f, end, end+finishedTail); err != nil {
+		return err
+	}
+	if err := syncData(f); err != nil {
+		return err
+	}
+	return f.Truncate(end + finishedTail)
 }

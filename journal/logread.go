@@ -1,142 +1,189 @@
 package journal
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"io"
 	"io/fs"
-	"os"
-	"syscall"
-
-	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
+	"math"
+	"slices"
 )
 
-// readLog lends each of a log's commits to take, in order. It changes nothing.
-func readLog(path string, number uint64, take func(commit []byte) error) error {
-	f, err := os.Open(path)
+const readBufferBytes = 64 << 10
+
+// A logSource is an open file.
+type logSource interface {
+	io.ReaderAt
+	Stat() (fs.FileInfo, error)
+}
+
+// A logExtent says what readLog found in a file.
+type logExtent struct {
+	bolt     bool // it is of version 1
+	finished bool
+
+	// What was written last: a record, or a version 1 log's meta pages.
+	lastFrom, lastTo int64
+}
+
+// readLog lends each of a log's commits to take, in order. It changes nothing. If
+// another process is appending, it gives at least those that were there at the start.
+func readLog(f logSource, number uint64, take func(commit []byte) error) (logExtent, error) {
+	header := make([]byte, logHeaderBytes)
+	if err := readAt(f, header, 0); err != nil {
+		return logExtent{}, err
+	}
+	if !bytes.HasPrefix(header, []byte(logMagic)) {
+		return logExtent{bolt: true, lastTo: metaPages * pageBytes}, readBoltLog(f, number, take)
+	}
+	s, err := decodeLogHeader(header, number)
 	if err != nil {
-		return err
+		return logExtent{}, err
 	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return err
+	r := &recordReader{file: f, salt: s, at: logHeaderBytes}
+	return r.readAll(take)
+}
+
+// A recordReader reads the records of one log.
+type recordReader struct {
+	file logSource
+	salt salt
+	size int64 // of the file, when last asked
+	at   int64 // the next record's offset
+	in   *bufio.Reader
+	buf  []byte
+}
+
+func (r *recordReader) readAll(take func(commit []byte) error) (logExtent, error) {
+	if err := r.measure(); err != nil {
+		return logExtent{}, err
 	}
-	if info.Size() < 4*pageBytes { // bbolt would take an empty file for a new one
-		return corruptf("it is cut short, at %d bytes", info.Size())
-	}
-	return guard(func() error {
-		opts := boltOptions()
-		opts.ReadOnly = true
-		db, err := bbolt.Open(path, 0, opts)
+	r.rewind()
+	extent := logExtent{lastFrom: r.at, lastTo: r.at}
+	// A record past the first size was begun after this call, so a writer is not chased.
+	for limit := r.size; r.at <= limit; {
+		body, err := r.next()
 		if err != nil {
-			return explainOpen(err)
+			return extent, err
 		}
-		defer db.Close()
-		return db.View(func(tx *bbolt.Tx) error {
-			if err := checkTree(f, uint64(tx.Cursor().Bucket().Root())); err != nil {
-				return err
-			}
-			b := tx.Bucket(bucketName)
-			if b == nil {
-				return corruptf("it has no bucket of commits")
-			}
-			if err := checkTree(f, uint64(b.Root())); err != nil {
-				return err
-			}
-			return readPieces(b, number, take)
-		})
-	})
+		if body == nil {
+			break
+		}
+		if err := eachCommit(body, take); err != nil {
+			return extent, err
+		}
+		extent.lastFrom = r.at
+		r.at += recordHeaderBytes + int64(len(body))
+		extent.lastTo = r.at
+	}
+	extent.finished = r.size == r.at+finishedTail
+	return extent, nil
 }
 
-// explainOpen tells damage from the system's refusal to open or map a file.
-func explainOpen(err error) error {
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return ErrLocked
+// next returns the body of the record at r.at, or nil if the log ends there.
+func (r *recordReader) next() ([]byte, error) {
+	body, err := r.read()
+	if body != nil || err != nil {
+		return body, err
 	}
-	if errors.As(err, new(*fs.PathError)) || errors.As(err, new(syscall.Errno)) {
-		return err
+	found, err := r.findLaterRecord()
+	if !found {
+		return nil, err
 	}
-	return corruptf("%v", err)
+	// A writer may have finished this record, and begun that one, since it was read.
+	r.rewind()
+	body, err = r.read()
+	if body == nil && err == nil {
+		err = corruptf("the record at byte %d is damaged, and is not the last", r.at)
+	}
+	return body, err
 }
 
-func readPieces(b *bbolt.Bucket, log uint64, take func([]byte) error) error {
-	c := b.Cursor()
-	if k, _ := c.First(); !bytes.Equal(k, pieceKey(0)) {
-		return corruptf("its first key is missing")
-	}
-	var commit []byte
-	n, lastTx := uint64(0), uint64(createdTx)
-	for k, v := c.Next(); k != nil; k, v = c.Next() {
-		if n++; len(k) != 8 || binary.BigEndian.Uint64(k) != n || len(v) <= pieceOverhead || len(v) > pieceOverhead+pieceBytes {
-			return corruptf("piece %d is missing or malformed", n)
-		}
-		body, sum := v[:len(v)-4], binary.LittleEndian.Uint32(v[len(v)-4:])
-		if pieceSum(log, n, body) != sum {
-			return corruptf("piece %d has the wrong checksum", n)
-		}
-		lastTx, commit = binary.LittleEndian.Uint64(body), append(commit, body[9:]...)
-		if body[8] == 1 {
-			if err := take(commit); err != nil {
-				return err
-			}
-			commit = commit[:0]
-		}
-	}
-	// The transaction's id comes from the one page that bbolt sums. It gives away
-	// an older tree, left in freed pages, that is consistent in itself.
-	if len(commit) > 0 || n != b.Sequence() || lastTx != uint64(b.Tx().ID()) {
-		return corruptf("it ends early, at piece %d", n)
-	}
-	return nil
-}
-
-// checkTree makes sure that the pages under root form a tree. One flipped bit can
-// make a branch its own child, and bbolt then descends until the stack or the
-// memory runs out, which cannot be recovered from.
-//
-// A page starts id:u64 flags:u16 count:u16 overflow:u32, and a branch goes on
-// with count of position:u32 size:u32 child:u64, in the machine's byte order.
-func checkTree(f io.ReaderAt, root uint64) error {
-	const branch, leaf, header, element = 1, 2, 16, 16
-	order := binary.NativeEndian
-	page := make([]byte, pageBytes)
-	seen := map[uint64]bool{}
-	for queue := []uint64{root}; len(queue) > 0; queue = queue[1:] {
-		id := queue[0]
-		if id < 2 || id >= 1<<50 || seen[id] {
-			return corruptf("page %d is out of place", id)
-		}
-		seen[id] = true
-		if _, err := f.ReadAt(page, int64(id)*pageBytes); errors.Is(err, io.EOF) {
-			return corruptf("it is cut short, before the end of page %d", id)
-		} else if err != nil {
-			return err
-		}
-		flags, count := order.Uint16(page[8:]), int(order.Uint16(page[10:]))
-		if order.Uint64(page) != id || flags != branch && flags != leaf || count == 0 || header+count*element > pageBytes {
-			return corruptf("page %d is malformed", id)
-		}
-		for i := 0; flags == branch && i < count; i++ {
-			queue = append(queue, order.Uint64(page[header+i*element+8:]))
-		}
-	}
-	return nil
-}
-
-// settleLog makes durable what readLog saw. A process that died, or whose sync
-// failed, may have left the last transaction's meta page in the cache alone, and
-// after a failure the cache calls it clean. So both are written again, unchanged.
-func settleLog(path string) error {
-	f, err := os.OpenFile(path, os.O_RDWR, 0)
+// read returns a nil body if there is no whole record.
+func (r *recordReader) read() ([]byte, error) {
+	b, err := r.take(recordHeaderBytes)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	metas := make([]byte, 2*pageBytes)
-	if _, err = f.ReadAt(metas, 0); err == nil {
-		_, err = f.WriteAt(metas, 0)
+	h, ok := r.salt.decodeRecordHeader(b)
+	if !ok || h.offset != r.at {
+		return nil, nil
 	}
-	return errors.Join(err, f.Sync(), f.Close())
+	fits := func() bool { return h.length <= r.size-r.at-recordHeaderBytes-finishedTail }
+	if !fits() {
+		if err := r.measure(); err != nil {
+			return nil, err
+		}
+	}
+	if !fits() {
+		return nil, r.cutShort()
+	}
+	body, err := r.take(h.length)
+	if err != nil || crc32.Checksum(body, castagnoli) != h.bodySum {
+		return nil, err
+	}
+	return body, nil
+}
+
+// findLaterRecord searches the rest of the file for the header of a record that was
+// written after the one at r.at, even if it is no longer where it was written.
+func (r *recordReader) findLaterRecord() (bool, error) {
+	buf := make([]byte, readBufferBytes)
+	for from := r.at; ; from += readBufferBytes - recordHeaderBytes {
+		n, err := r.file.ReadAt(buf, from)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return false, err
+		}
+		for rest := buf[:n]; ; rest = rest[1:] {
+			i := bytes.Index(rest, r.salt[:])
+			if i < 0 || len(rest)-i < recordHeaderBytes {
+				break
+			}
+			rest = rest[i:]
+			if h, ok := r.salt.decodeRecordHeader(rest); ok && h.offset > r.at {
+				return true, nil
+			}
+		}
+		if n < len(buf) {
+			return false, nil
+		}
+	}
+}
+
+// take returns the next n bytes, which are good until the next call.
+func (r *recordReader) take(n int64) ([]byte, error) {
+	r.buf = slices.Grow(r.buf[:0], int(n))[:n]
+	_, err := io.ReadFull(r.in, r.buf)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, r.cutShort()
+	}
+	return r.buf, err
+}
+
+// rewind forgets what has been read ahead of r.at.
+func (r *recordReader) rewind() {
+	r.in = bufio.NewReaderSize(io.NewSectionReader(r.file, r.at, math.MaxInt64), readBufferBytes)
+}
+
+func (r *recordReader) measure() error {
+	info, err := r.file.Stat()
+	if err == nil {
+		r.size = info.Size()
+	}
+	return err
+}
+
+func (r *recordReader) cutShort() error {
+	return corruptf("it is cut short, in the record or tail at byte %d", r.at)
+}
+
+// readAt fills b with bytes that the file must have.
+func readAt(f io.ReaderAt, b []byte, offset int64) error {
+	_, err := f.ReadAt(b, offset)
+	if errors.Is(err, io.EOF) {
+		return corruptf("it is cut short, before byte %d", offset+int64(len(b)))
+	}
+	return err
 }

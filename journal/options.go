@@ -13,6 +13,7 @@ type Option func(*config) error
 type config struct {
 	store    []rowstore.Option
 	interval time.Duration // between group commits; 0 syncs every commit
+	onError  func(error)   // nil logs
 
 	// Only tests change these.
 	maxPending int           // bytes of commits that may wait for a group commit
@@ -50,17 +51,36 @@ func WithStoreOptions(opts ...rowstore.Option) Option {
 //
 // A crash loses the latest commits, although they were acknowledged and seen by
 // views: those of one interval, and of the sync under way. Their event ids are
-// then used again. It never loses part of a commit, or one that was synced.
-// [DB.Close] syncs them all.
+// then used again, so bookmark a [rowstore.Position] instead. It never loses part
+// of a commit, or one that was synced. [DB.Sync] and [DB.Close] sync them all.
 //
-// If a group cannot be written, its commits and those after it may be lost in
-// the same way. Later writes and Close then get [rowstore.ErrOutcomeUnknown].
+// A commit's room on the disk is set aside before its write returns, so a full disk
+// refuses the write, not the group. If a group still cannot be written, its commits
+// and those after it may be lost as in a crash. Later writes, Sync and Close then
+// get [rowstore.ErrOutcomeUnknown].
 func WithGroupCommit(interval time.Duration) Option {
 	return func(c *config) error {
 		if interval <= 0 {
 			return fmt.Errorf("the group commit interval %v is not positive: %w", interval, rowstore.ErrInvalidArgument)
 		}
 		c.interval = interval
+		return nil
+	}
+}
+
+// WithErrorHandler sets where a failed checkpoint is reported. No commit is lost by
+// one, and it is tried again, but the logs grow meanwhile. The default logs with
+// [log/slog]. The store's own errors go to [rowstore.WithErrorHandler] instead.
+//
+// The handler runs on a goroutine of its own, so it may write to the store or close
+// the DB. It does not hear of failures while it runs, and [DB.Close] does not wait
+// for it. A nil handler gets [rowstore.ErrInvalidArgument].
+func WithErrorHandler(handle func(error)) Option {
+	return func(c *config) error {
+		if handle == nil {
+			return fmt.Errorf("the error handler is nil: %w", rowstore.ErrInvalidArgument)
+		}
+		c.onError = handle
 		return nil
 	}
 }

@@ -2,85 +2,95 @@ package journal
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/rowstore-go/rowstore"
 )
 
-// restored is a store read back from its files, and how large they were.
+// restored is a store read back from its files, and what they were like.
 type restored struct {
 	replica    *rowstore.Replica
 	checkpoint checkpointSize
+	logs       []logExtent
 	logBytes   int64
 }
 
-// restore reads the directory's store, having saved empty there if it has none.
-// It alters an existing store's files only once all of them have proved sound.
-func restore(d *directory, empty *rowstore.Snapshot, opts []rowstore.Option) (*restored, error) {
-	if err := d.readManifest(); err != nil {
-		return nil, err
-	}
-	if err := checkUnnamedLog(d); err != nil {
-		return nil, err
-	}
-	if d.current().first == 0 {
-		if err := d.create(empty); err != nil {
-			return nil, err
-		}
-	}
-	m, r := d.current(), new(restored)
-	if err := r.load(d.file(checkpointName(m.first)), opts); err != nil {
+// A loader is [rowstore.LoadReplica], with its options.
+type loader func(io.Reader) (*rowstore.Replica, error)
+
+// restore reads the store that a manifest names. It changes nothing.
+func restore(root *os.Root, m manifest, load loader) (*restored, error) {
+	// All are opened before any is read, since an open file outlasts its removal by
+	// another process's checkpoint.
+	checkpoint, err := openExisting(root, checkpointName(m.first), os.O_RDONLY)
+	if err != nil {
 		return nil, inFile(checkpointName(m.first), err)
 	}
+	defer checkpoint.Close()
+	var logs []*os.File
 	for n := m.first; n <= m.last; n++ {
-		if err := readLog(d.file(logName(n)), n, r.apply); err != nil {
+		f, err := openExisting(root, logName(n), os.O_RDONLY)
+		if err != nil {
 			return nil, inFile(logName(n), err)
 		}
+		defer f.Close()
+		logs = append(logs, f)
 	}
-	last := r.replica.Store().LastEventID()
-	if last < m.event {
-		return nil, corruptf("the files end at event %d, but had reached event %d", last, m.event)
-	}
-
-	// A new log is named a moment before writing moves to it, so either of the
-	// last two may hold the last commit.
-	for n := max(m.first+1, m.last) - 1; n <= m.last && last > m.event; n++ {
-		if err := settleLog(d.file(logName(n))); err != nil {
-			return nil, err
-		}
-	}
-	if err := syncDirectory(d.path); err != nil { // the manifest, too, may be only in the cache
+	if err := checkUnnamedLog(root, m); err != nil {
 		return nil, err
 	}
-	d.sweep()
+
+	r := new(restored)
+	if err := r.load(checkpoint, load); err != nil {
+		return nil, inFile(checkpointName(m.first), err)
+	}
+	for i, f := range logs {
+		n := m.first + uint64(i)
+		extent, err := readLog(f, n, r.apply)
+		if err != nil {
+			return nil, inFile(logName(n), err)
+		}
+		r.logs = append(r.logs, extent)
+	}
+	if last := r.replica.Store().LastEventID(); last < m.event {
+		return nil, corruptf("the files end at event %d, but had reached event %d", last, m.event)
+	}
 	return r, nil
 }
 
 // checkUnnamedLog notices a manifest older than the files around it. A crash can
 // leave the next log unnamed, but only empty.
-func checkUnnamedLog(d *directory) error {
-	n := d.current().last + 1
-	err := readLog(d.file(logName(n)), n, func([]byte) error {
-		return corruptf("it has commits, but the manifest does not name it")
-	})
+func checkUnnamedLog(root *os.Root, m manifest) error {
+	name := logName(m.last + 1)
+	f, err := openExisting(root, name, os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return inFile(logName(n), err)
-}
-
-func (r *restored) load(path string, opts []rowstore.Option) error {
-	f, err := os.Open(path)
 	if err != nil {
-		return err
+		return inFile(name, err)
 	}
 	defer f.Close()
+	_, err = readLog(f, m.last+1, func([]byte) error {
+		return corruptf("it has commits, but the manifest does not name it")
+	})
+	return inFile(name, err)
+}
+
+// isOutdated reports whether any log is of version 1.
+func (r *restored) isOutdated() bool {
+	return slices.ContainsFunc(r.logs, func(e logExtent) bool { return e.bolt })
+}
+
+func (r *restored) load(f *os.File, load loader) error {
 	info, err := f.Stat()
 	if err != nil {
 		return err
 	}
-	if r.replica, err = rowstore.LoadReplica(f, opts...); err != nil {
+	r.replica, err = load(f)
+	if err != nil {
 		return err
 	}
 	r.checkpoint = checkpointSize{file: info.Size(), live: r.replica.Store().Stats().Bytes}
@@ -88,7 +98,7 @@ func (r *restored) load(path string, opts []rowstore.Option) error {
 }
 
 func (r *restored) apply(data []byte) error {
-	r.logBytes += int64(len(data))
+	r.logBytes += loggedBytes(data)
 	var c rowstore.Commit
 	if err := c.UnmarshalBinary(data); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -12,11 +13,11 @@ import (
 // A position is a place in the run of commits.
 type position struct {
 	event rowstore.EventID
-	bytes int64 // of commits, since the checkpoint that Open found
+	bytes int64 // of log, since the checkpoint that Open found
 }
 
-// A writer is the store's Journal. Commits wait in a queue, from which a flush
-// takes them all to the log: at once, or on a timer for group commits.
+// A writer puts commits in the log. They wait in a queue, from which a flush takes
+// them all: at once, or on a timer for group commits.
 type writer struct {
 	dir        *directory
 	grouped    bool
@@ -31,8 +32,8 @@ type writer struct {
 	queued  position // after the pending commits
 	taken   int64    // queued.bytes, less those pending
 	durable position
-	closed  bool
 	failure error // for good; wraps ErrOutcomeUnknown
+	refusal error // what further commits get: the failure, or ErrClosed
 }
 
 func newWriter(dir *directory, c config, at position) *writer {
@@ -42,21 +43,12 @@ func newWriter(dir *directory, c config, at position) *writer {
 	}
 }
 
-// Append implements [rowstore.Journal].
-func (w *writer) Append(c rowstore.Commit) error {
-	data, err := c.MarshalBinary()
-	if err != nil {
-		return err
-	}
+// append takes a commit that the reserve has promised room for.
+func (w *writer) append(data []byte, last rowstore.EventID) error {
 	if w.grouped {
-		err = w.appendGrouped(data, c.LastEventID())
-	} else {
-		err = w.appendSynced(data, c.LastEventID())
+		return w.appendGrouped(data, last)
 	}
-	if err != nil {
-		return fmt.Errorf("writing to %q: %w", w.dir.path, err)
-	}
-	return nil
+	return w.appendSynced(data, last)
 }
 
 // appendSynced holds logMu throughout, so that no other flush takes the commit
@@ -64,14 +56,16 @@ func (w *writer) Append(c rowstore.Commit) error {
 func (w *writer) appendSynced(data []byte, last rowstore.EventID) error {
 	w.logMu.Lock()
 	defer w.logMu.Unlock()
-	if _, err := w.enqueue(data, last); err != nil {
+	_, err := w.enqueue(data, last)
+	if err != nil {
 		return err
 	}
 	return w.flushLocked()
 }
 
 func (w *writer) appendGrouped(data []byte, last rowstore.EventID) error {
-	if full, err := w.enqueue(data, last); !full {
+	full, err := w.enqueue(data, last)
+	if !full {
 		return err
 	}
 	return w.flush()
@@ -80,14 +74,11 @@ func (w *writer) appendGrouped(data []byte, last rowstore.EventID) error {
 func (w *writer) enqueue(data []byte, last rowstore.EventID) (full bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.closed {
-		return false, rowstore.ErrClosed
-	}
-	if w.failure != nil {
-		return false, w.failure
+	if w.refusal != nil {
+		return false, w.refusal
 	}
 	w.pending = append(w.pending, data)
-	w.queued = position{last, w.queued.bytes + int64(len(data))}
+	w.queued = position{last, w.queued.bytes + loggedBytes(data)}
 	return w.queued.bytes-w.taken >= int64(w.maxPending), nil
 }
 
@@ -100,15 +91,18 @@ func (w *writer) flush() error {
 func (w *writer) flushLocked() error {
 	w.mu.Lock()
 	commits, end, err := w.pending, w.queued, w.failure
+	promised := end.bytes - w.taken
 	w.pending, w.taken = nil, end.bytes
 	w.mu.Unlock()
 	if err != nil || len(commits) == 0 {
 		return err
 	}
 
-	if err = w.ensureLog(); err == nil {
+	err = w.ensureLog()
+	if err == nil {
 		err = w.log.append(commits)
 	}
+	w.dir.reserve.discharge(promised)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -128,6 +122,7 @@ func (w *writer) flushLocked() error {
 		w.queued, w.taken = w.durable, w.durable.bytes
 		return err
 	}
+	w.refusal = cmp.Or(w.refusal, w.failure)
 	return w.failure
 }
 
@@ -148,10 +143,17 @@ func (w *writer) flushEvery(interval time.Duration, stop <-chan struct{}) {
 			return
 		case <-tick.C:
 			if w.flush() != nil {
-				return // later writes and Close report it
+				return // later writes, Sync and Close report it
 			}
 		}
 	}
+}
+
+// next returns where the next commit would go, or why there can be none.
+func (w *writer) next() (position, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.queued, w.refusal
 }
 
 // position returns how far the logs reach.
@@ -187,7 +189,7 @@ func (w *writer) rotate() (uint64, position, error) {
 func (w *writer) refuse() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.closed = true
+	w.refusal = rowstore.ErrClosed
 }
 
 // finish refuses further commits, and flushes those that it has.
