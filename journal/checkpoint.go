@@ -21,6 +21,7 @@ type checkpointer struct {
 	dir     *directory
 	writer  *writer
 	budget  *budget
+	rest    time.Duration
 	retry   time.Duration
 	onError func(error)
 
@@ -40,9 +41,11 @@ type checkpointer struct {
 func (c *checkpointer) run() {
 	defer c.budget.checkpointLost()
 	var (
-		pause  = c.retry
-		paused <-chan time.Time // nil unless the last attempt failed
-		waiter chan struct{}
+		flushed = c.writer.flushed
+		rested  <-chan time.Time
+		pause   = c.retry
+		paused  <-chan time.Time // nil unless the last attempt failed
+		waiter  chan struct{}
 	)
 	for {
 		// A store that has shrunk may fit where it did not, so that ends a pause.
@@ -62,7 +65,11 @@ func (c *checkpointer) run() {
 		select {
 		case <-c.stop:
 			return
-		case <-c.writer.flushed:
+		case <-flushed:
+			// To be woken by every commit would add a tenth to the cost of a small one.
+			flushed, rested = nil, time.After(c.rest)
+		case <-rested:
+			flushed = c.writer.flushed
 		case waiter = <-c.waiters:
 		case <-paused:
 			paused = nil

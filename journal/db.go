@@ -92,7 +92,8 @@ func newDB(dir *directory, c config, r *restored) *DB {
 	db.writer = newWriter(dir, c, position{db.store.LastEventID(), r.logBytes})
 	db.checkpoints = &checkpointer{
 		store: db.store, dir: dir, writer: db.writer, budget: newBudget(db.store, c, r.checkpoint),
-		retry: c.retry, onError: c.onError, stop: db.stop, waiters: make(chan chan struct{}), outdated: r.isOutdated(),
+		rest: c.rest, retry: c.retry, onError: c.onError,
+		stop: db.stop, waiters: make(chan chan struct{}), outdated: r.isOutdated(),
 	}
 	return db
 }

@@ -4,11 +4,23 @@ import (
 	"errors"
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // syncData is f.Sync, but for metadata that reading does not need, such as times.
 func syncData(f *os.File) error {
 	return retryInterrupted("fdatasync", f, syscall.Fdatasync)
+}
+
+// plainlyInPlace reports whether a file has one name, and at least a size. Unlike
+// f.Stat it does not ask for times: since Linux 6.13 that has the next write record a
+// new one, which on some file systems adds half to the cost of its sync.
+func plainlyInPlace(f *os.File, size int64) bool {
+	const mask = unix.STATX_NLINK | unix.STATX_SIZE
+	var info unix.Statx_t
+	err := retryInterrupted("statx", f, func(fd int) error { return unix.Statx(fd, "", unix.AT_EMPTY_PATH, mask, &info) })
+	return err == nil && info.Mask&mask == mask && info.Nlink == 1 && info.Size >= uint64(size)
 }
 
 // allocate gives a file blocks between two offsets, where it holds only zeros or

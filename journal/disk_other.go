@@ -6,4 +6,6 @@ import "os"
 
 func syncData(f *os.File) error { return f.Sync() }
 
+func plainlyInPlace(*os.File, int64) bool { return false }
+
 func allocate(f *os.File, from, to int64) error { return writeZeros(f, from, to) }

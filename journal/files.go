@@ -111,13 +111,17 @@ func writeAt(f *os.File, b []byte, offset int64) error {
 	return err
 }
 
-var zeros [64 << 10]byte
+var zeros [blockBytes]byte
 
+// writeZeros goes a block at a time. A larger write is cached as one unit, all of which
+// counts as dirty whenever a record goes into it.
 func writeZeros(f *os.File, from, to int64) error {
-	for ; from < to; from += int64(len(zeros)) {
-		if err := writeAt(f, zeros[:min(to-from, int64(len(zeros)))], from); err != nil {
+	for from < to {
+		n := min(to-from, blockBytes-from%blockBytes)
+		if err := writeAt(f, zeros[:n], from); err != nil {
 			return err
 		}
+		from += n
 	}
 	return nil
 }

@@ -145,7 +145,6 @@ func TestARemovalOnAFullDiskReturnsSpaceWithNoFurtherWrite(t *testing.T) {
 	before := diskUse(d.dir)
 	require.NoError(t, collect(db.Store(), db.Store().Len()*2/3))
 	db.checkpoints.waitUntilIdle()
-	db.checkpoints.waitUntilIdle() // the first may have come before the news of the commit
 	require.Less(t, diskUse(d.dir), before*9/10)
 }
 

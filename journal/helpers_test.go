@@ -97,7 +97,7 @@ func tuned(change func(*config)) Option {
 func withFaults(f faults) Option { return tuned(func(c *config) { c.fault = f }) }
 
 // eager makes checkpoints frequent.
-var eager = tuned(func(c *config) { c.slack, c.retry = 8<<10, time.Millisecond })
+var eager = tuned(func(c *config) { c.slack, c.rest, c.retry = 8<<10, 0, time.Millisecond })
 
 // contents holds a directory's files by name.
 type contents map[string][]byte

@@ -103,6 +103,9 @@ func (l *logFile) sync() error {
 
 // checkInPlace keeps commits from being acknowledged into a file that no Open will read.
 func (l *logFile) checkInPlace() error {
+	if plainlyInPlace(l.file, l.size) {
+		return nil
+	}
 	name := logName(l.number)
 	now, err := l.dir.root.Stat(name)
 	if err != nil {

@@ -18,12 +18,13 @@ type config struct {
 	// Only tests change these.
 	maxPending int           // bytes of commits that may wait for a group commit
 	slack      int64         // bytes of history that are not worth a checkpoint
+	rest       time.Duration // between looks at whether a checkpoint is due
 	retry      time.Duration // the first pause after a failed checkpoint
 	fault      faults
 }
 
 func newConfig(opts []Option) (config, error) {
-	c := config{maxPending: 4 << 20, slack: 4 << 20, retry: time.Second}
+	c := config{maxPending: 4 << 20, slack: 4 << 20, rest: 10 * time.Millisecond, retry: time.Second}
 	for i, opt := range opts {
 		if opt == nil {
 			return c, fmt.Errorf("option %d is nil: %w", i, rowstore.ErrInvalidArgument)
