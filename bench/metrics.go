@@ -104,7 +104,12 @@ var sections = []section{
 	}},
 	{"Synced to disk on every commit", false, []metric{
 		{name: "durableBatch", label: "Durable batches of 1,000", unit: "ns/row", libraryLimit: 1},
-		{name: "reopen", label: "Reopen a million rows, and feed a view", unit: "ms", libraryLimit: 0.333},
-		{name: "durable1", label: "Durable commit of one row (floor: a bare append and fsync)", unit: "µs"},
+		{name: "reopen", label: "Reopen a million rows, and feed a view", unit: "ms", libraryLimit: 0.155},
+		{name: "bareAppend", label: "A bare append and fsync, with no store", unit: "µs"},
+		{name: "durable1", label: "Durable commit of one row", unit: "µs", libraryLimit: 1, base: "bareAppend", baseLimit: 1.1},
+		{name: "scalarBytes", label: "A scalar row's id, time and value", unit: "B"},
+		{name: "logBytes", label: "Log for a commit of one scalar row", unit: "B", base: "scalarBytes", baseLimit: 8},
+		{name: "memoryGC", label: "Collect half a million rows, with no journal", unit: "ns/row"},
+		{name: "durableGC", label: "Durable collection of half a million rows", unit: "ns/row", base: "memoryGC", baseLimit: 2},
 	}},
 }
