@@ -19,11 +19,11 @@ func dump(flags *flag.FlagSet) action {
 	from := flags.String("from", "", "the first `time` on -timeline: an integer or, to suit the timeline, an RFC 3339 time or a duration")
 	to := flags.String("to", "", "the last `time` on -timeline, written as for -from")
 
-	return func(_ context.Context, file string, stdout, _ io.Writer) error {
+	return func(_ context.Context, path string, stdout, stderr io.Writer) error {
 		if *timeline == "" && (*from != "" || *to != "") {
 			return usagef("-from and -to need -timeline")
 		}
-		store, err := load(file)
+		store, err := load(path, stderr)
 		if err != nil {
 			return err
 		}

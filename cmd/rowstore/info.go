@@ -14,8 +14,8 @@ import (
 const maxListedEntities = 50
 
 func info(*flag.FlagSet) action {
-	return func(_ context.Context, file string, stdout, _ io.Writer) error {
-		store, err := load(file)
+	return func(_ context.Context, path string, stdout, stderr io.Writer) error {
+		store, err := load(path, stderr)
 		if err != nil {
 			return err
 		}
@@ -31,7 +31,7 @@ func info(*flag.FlagSet) action {
 	}
 }
 
-func printTotals(w io.Writer, store *rowstore.Store) {
+func printTotals(w io.Writer, store *rowstore.Snapshot) {
 	stats, added := store.Stats(), store.Generation().Inserts
 	fmt.Fprintf(w, "store\t%s\n", printable(string(store.ID())))
 	fmt.Fprintf(w, "rows\t%d (%d added, %d removed)\n", stats.Rows, added, uint64(store.LastEventID())-added)
@@ -39,7 +39,7 @@ func printTotals(w io.Writer, store *rowstore.Store) {
 	fmt.Fprintf(w, "memory\t%d bytes\n", stats.Bytes)
 }
 
-func printTimelines(w io.Writer, store *rowstore.Store) {
+func printTimelines(w io.Writer, store *rowstore.Snapshot) {
 	for i, tl := range store.Timelines() {
 		if i == 0 {
 			fmt.Fprint(w, "\nTIMELINE\tKIND\tROWS\tFROM\tTO\n")
@@ -50,7 +50,7 @@ func printTimelines(w io.Writer, store *rowstore.Store) {
 	}
 }
 
-func firstTime(store *rowstore.Store, q rowstore.Query) string {
+func firstTime(store *rowstore.Snapshot, q rowstore.Query) string {
 	for row := range store.Rows(q) {
 		t, _ := row.Time(q.During.Timeline)
 		return formatTime(q.During.Timeline, t)
@@ -58,7 +58,7 @@ func firstTime(store *rowstore.Store, q rowstore.Query) string {
 	return ""
 }
 
-func printEntities(w io.Writer, store *rowstore.Store) {
+func printEntities(w io.Writer, store *rowstore.Snapshot) {
 	entities := store.Entities()
 	for i, entity := range entities {
 		switch i {

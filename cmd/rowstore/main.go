@@ -1,5 +1,6 @@
-// Rowstore looks inside a saved store, which is a file that Snapshot.WriteTo
-// wrote. It never changes the file, and needs none of the Go types in it.
+// Rowstore looks inside a store. FILE is a saved store, which Snapshot.WriteTo
+// wrote, or a journal's directory, open or closed. It never changes either, and
+// needs none of the Go types in it.
 //
 //	rowstore info FILE     print a summary
 //	rowstore dump FILE     print rows as JSON Lines
@@ -25,14 +26,14 @@ const usage = `Usage:
   rowstore dump FILE     print rows as JSON Lines
   rowstore serve FILE    serve the web inspector until interrupted
 
-FILE is a saved store, as Snapshot.WriteTo writes.
+FILE is a saved store, as Snapshot.WriteTo writes, or a journal's directory.
 "rowstore COMMAND -h" lists a command's flags, which go before or after FILE.
 `
 
 // A command defines its flags, and returns what to run once they are parsed.
 type command func(*flag.FlagSet) action
 
-type action func(ctx context.Context, file string, stdout, stderr io.Writer) error
+type action func(ctx context.Context, path string, stdout, stderr io.Writer) error
 
 var commands = map[string]command{"info": info, "dump": dump, "serve": serve}
 

@@ -21,12 +21,12 @@ import (
 func serve(flags *flag.FlagSet) action {
 	addr := flags.String("http", "127.0.0.1:0", "the `address` to listen on; port 0 picks a free one")
 
-	return func(ctx context.Context, file string, stdout, stderr io.Writer) error {
+	return func(ctx context.Context, path string, stdout, stderr io.Writer) error {
 		// Listen would take "" to mean every interface.
 		if _, _, err := net.SplitHostPort(*addr); err != nil {
 			return usagef("-http takes a host and port such as 127.0.0.1:8080, not %q", *addr)
 		}
-		store, err := load(file)
+		store, err := loadStore(path, stderr)
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func serve(flags *flag.FlagSet) action {
 		// Shutdown would wait for live tails, and no request has anything to save.
 		context.AfterFunc(ctx, func() { _ = server.Close() })
 
-		if err := write(stdout, fmt.Sprintf("Serving %s at http://%s/\n", printable(file), listener.Addr())); err != nil {
+		if err := write(stdout, fmt.Sprintf("Serving %s at http://%s/\n", printable(path), listener.Addr())); err != nil {
 			return err
 		}
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
