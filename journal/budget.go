@@ -121,7 +121,8 @@ func (n needs) toSave() int64 { return n.checkpoint + smallFilesBytes }
 
 // toEmpty is enough to remove nearly every row in one commit, and save the rest.
 func (n needs) toEmpty() int64 {
-	return n.rows*removalBytes + n.checkpoint/32 + n.ids*removedIDBytes + 2*smallFilesBytes
+	spare := max(n.checkpoint/32, min(n.checkpoint, elbowRoom))
+	return n.rows*removalBytes + spare + n.ids*removedIDBytes + 2*smallFilesBytes
 }
 
 // whileOpen is enough to remove any of the rows in one commit, and save the rest.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -115,6 +116,7 @@ type trial struct {
 	dir      string
 	files    contents
 	want     *rowstore.Store
+	tries    int
 	reported int
 }
 
@@ -126,6 +128,20 @@ func newTrial(t *testing.T, files contents) *trial {
 func (tr *trial) try(name string, data []byte) {
 	tr.t.Helper()
 	tr.overwrite(name, data)
+	// An Open that succeeds alters the files, and so costs far more. Where the damage is
+	// harmless, it is tried on only some.
+	tr.tries++
+	if tr.tries%8 != 0 {
+		root, err := os.OpenRoot(tr.dir)
+		require.NoError(tr.t, err)
+		defer root.Close()
+		_, r, err := peekAt(root, func(r io.Reader) (*rowstore.Replica, error) { return rowstore.LoadReplica(r) })
+		if err == nil {
+			requireSame(tr.t, tr.want, r.replica.Store())
+			tr.overwrite(name, tr.files[name])
+			return
+		}
+	}
 	db, err := Open(tr.dir)
 	if err != nil {
 		require.ErrorIs(tr.t, err, rowstore.ErrCorrupt)

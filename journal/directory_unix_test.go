@@ -72,11 +72,13 @@ func TestNoCommitIsAcknowledgedIntoALogThatHasGone(t *testing.T) {
 			return os.Rename(filepath.Join(readFiles(t, dir).write(t), logName(1)), filepath.Join(dir, logName(1)))
 		},
 	} {
-		dir := t.TempDir()
-		db := mustOpen(t, dir)
-		advance(t, db.Store(), 1)
-		require.NoError(t, meddle(dir))
-		require.ErrorIs(t, step(db.Store()), rowstore.ErrOutcomeUnknown, name)
+		for _, next := range []func(*DB) error{func(db *DB) error { return step(db.Store()) }, (*DB).Close} {
+			dir := t.TempDir()
+			db := mustOpen(t, dir)
+			advance(t, db.Store(), 1)
+			require.NoError(t, meddle(dir))
+			require.ErrorIs(t, next(db), rowstore.ErrOutcomeUnknown, name)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -200,4 +201,31 @@ func TestWithNoRoomToReserveAdditionsFailAndRemovalsDoNot(t *testing.T) {
 			requireSame(t, store, mustRead(t, dir))
 		})
 	}
+}
+
+func TestTheReserveMakesRoomToCreateAndRenameFiles(t *testing.T) {
+	dir := t.TempDir()
+	reserved := func() int64 {
+		info, err := os.Stat(filepath.Join(dir, reserveName))
+		require.NoError(t, err)
+		return info.Size()
+	}
+	var full atomic.Bool
+	var before int64 // the reserve's size when the operation was first refused
+	db := mustOpen(t, dir, withFaults(func(op, _ string) error {
+		if !full.Load() || op != "create" && op != "rename" {
+			return nil
+		}
+		before = max(before, reserved())
+		if before-reserved() < 200<<10 {
+			return errDiskFull
+		}
+		before = 0
+		return nil
+	}))
+	insert(t, db.Store(), filler(0, 1<<20))
+	full.Store(true)
+	insert(t, db.Store(), filler(1, 4<<20))
+	require.NoError(t, db.Close())
+	require.NoFileExists(t, filepath.Join(dir, logName(1)))
 }

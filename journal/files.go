@@ -31,9 +31,9 @@ func (d *directory) install(name string, write func(*os.File) error) error {
 	if err := d.root.Remove(temp); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	err := d.fault.do("create", name, func() error { return d.writeTemp(name, write) })
+	err := d.writeTemp(name, write)
 	if err == nil {
-		err = d.fault.do("rename", name, func() error { return d.root.Rename(temp, name) })
+		err = d.withRoom("rename", name, func() error { return d.root.Rename(temp, name) })
 	}
 	if err != nil {
 		_ = d.root.Remove(temp) // the disk may be full; failing that, a sweep gets it
@@ -43,7 +43,11 @@ func (d *directory) install(name string, write func(*os.File) error) error {
 }
 
 func (d *directory) writeTemp(name string, write func(*os.File) error) error {
-	f, err := d.root.OpenFile(name+tempSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	var f *os.File
+	err := d.withRoom("create", name, func() (err error) {
+		f, err = d.root.OpenFile(name+tempSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -54,11 +58,16 @@ func (d *directory) writeTemp(name string, write func(*os.File) error) error {
 	return errors.Join(err, f.Close())
 }
 
-// installSmall is install for a manifest or a new log, which the reserve has room for.
+// installSmall is install for a manifest or a new log.
 func (d *directory) installSmall(name string, content []byte) error {
-	return d.reserve.draw(func() error {
-		return d.install(name, func(f *os.File) error { return writeAt(f, content, 0) })
+	return d.install(name, func(f *os.File) error {
+		return d.reserve.draw(func() error { return writeAt(f, content, 0) })
 	})
+}
+
+// withRoom is for an operation that may need free space, if only for a moment.
+func (d *directory) withRoom(op, name string, action func() error) error {
+	return d.reserve.draw(func() error { return d.fault.do(op, name, action) })
 }
 
 func (d *directory) sync() error { return syncDirectory(d.root.Open, ".") }

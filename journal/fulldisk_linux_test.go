@@ -31,7 +31,7 @@ func mayMount(t *testing.T) bool {
 // A disk is a small file system in memory, with a directory for a store.
 type disk struct{ top, dir string }
 
-const diskBytes = 1 << 20
+const diskBytes = 1280 << 10
 
 func newDisk(t *testing.T) disk {
 	t.Helper()
@@ -191,7 +191,7 @@ func TestADiskThatFillsWhileTheStoreIsClosedAlwaysLeavesAWayOut(t *testing.T) {
 	// The store is closed on a disk with room, and so with only a small reserve.
 	roomy := t.TempDir()
 	db := mustOpen(t, roomy)
-	insert(t, db.Store(), batchOf(5000, 60)...)
+	insert(t, db.Store(), batchOf(2000, 350)...)
 	require.NoError(t, db.Close())
 	d := newDisk(t)
 	require.NoError(t, os.CopyFS(d.dir, os.DirFS(roomy)))
@@ -203,10 +203,10 @@ func TestADiskThatFillsWhileTheStoreIsClosedAlwaysLeavesAWayOut(t *testing.T) {
 	err := deleteSingly(store, 0)
 	require.ErrorIs(t, err, syscall.ENOSPC, "small commits stop while there is room for a large one")
 	require.ErrorContains(t, err, "remove more rows in one commit")
-	require.Less(t, store.Len(), 4900)
+	require.Less(t, store.Len(), 1900)
 
 	require.NoError(t, collect(store, 100))
-	insert(t, store, batchOf(1000, 60)...)
+	insert(t, store, batchOf(400, 350)...)
 	require.NoError(t, db.Close())
 	requireSame(t, store, mustRead(t, d.dir))
 }

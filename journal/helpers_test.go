@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -65,10 +66,25 @@ func advance(t *testing.T, s *rowstore.Store, steps int) {
 // requireSteps compares s with a store that took the steps in memory.
 func requireSteps(t *testing.T, s rowstore.Reader, steps int) {
 	t.Helper()
-	want, err := rowstore.New()
-	require.NoError(t, err)
-	advance(t, want, steps)
-	requireSame(t, want, s)
+	inMemory.Lock()
+	defer inMemory.Unlock()
+	if inMemory.store == nil {
+		store, err := rowstore.New()
+		require.NoError(t, err)
+		inMemory.store = store
+	}
+	for len(inMemory.after) <= steps {
+		inMemory.after = append(inMemory.after, inMemory.store.Snapshot())
+		advance(t, inMemory.store, 1)
+	}
+	requireSame(t, inMemory.after[steps], s)
+}
+
+// inMemory takes each step once, for all the tests.
+var inMemory struct {
+	sync.Mutex
+	store *rowstore.Store
+	after []*rowstore.Snapshot
 }
 
 func requireSame(t *testing.T, want, got rowstore.Reader) {

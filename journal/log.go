@@ -151,9 +151,13 @@ func (l *logFile) mayHold(record []byte) bool {
 }
 
 func (l *logFile) close() error {
-	if !l.broken && l.checkInPlace() == nil {
-		_ = finishLog(l.file, l.end) // every record is synced, so this only saves space
+	if l.broken {
+		return l.file.Close()
 	}
+	if err := l.checkInPlace(); err != nil {
+		return errors.Join(outcomeUnknown(err), l.file.Close())
+	}
+	_ = finishLog(l.file, l.end) // every record is synced, so this only saves space
 	return l.file.Close()
 }
 

@@ -81,11 +81,8 @@ func TestDamageWithARecordAfterItIsReported(t *testing.T) {
 	crashed, _ := sample(t)
 	log := crashed[logName(4)]
 	records := recordsOf(log)
-	tr, tries := newTrial(t, crashed), 0
-	try := func(data []byte) {
-		tr.try(logName(4), data)
-		tries++
-	}
+	tr := newTrial(t, crashed)
+	try := func(data []byte) { tr.try(logName(4), data) }
 	for at := range logHeaderBytes + recordHeaderBytes + 4 {
 		try(flipped(log, 8*at+at%8))
 	}
@@ -98,7 +95,7 @@ func TestDamageWithARecordAfterItIsReported(t *testing.T) {
 	}
 	// That the last record was begun is proof enough.
 	try(blanked(flipped(log, 8*(last-1)), last+recordHeaderBytes, len(log)))
-	require.Equal(t, tries, tr.reported)
+	require.Equal(t, tr.tries, tr.reported)
 }
 
 func TestARecordIsFoundWhereverItLies(t *testing.T) {

@@ -9,6 +9,10 @@ const (
 	// smallFilesBytes is ample for a new log and a manifest.
 	smallFilesBytes = 32 << 10
 
+	// elbowRoom is for file systems such as XFS, which want far more free than they use
+	// before they will create or rename a file.
+	elbowRoom = 256 << 10
+
 	// The reserve grows by an eighth more than it must, within these limits.
 	minReserveStep, maxReserveStep = 16 << 10, 1 << 20
 )

@@ -118,21 +118,18 @@ func TestReadSnapshotBesideAProcessThatWritesAndCheckpoints(t *testing.T) {
 			_ = cmd.Wait()
 		}()
 
-		want, err := rowstore.New()
-		require.NoError(t, err)
-		advance(t, want, from.steps)
-		for stepsIn(want) < 300 {
+		for seen := from.steps; seen < 300; {
 			require.False(t, ended.Load())
 			before := int(acknowledged.Load())
 			s, err := ReadSnapshot(dir)
-			if err != nil && stepsIn(want)+before == 0 {
+			if err != nil && seen+before == 0 {
 				require.ErrorIs(t, err, fs.ErrNotExist)
 				continue
 			}
 			require.NoError(t, err)
-			require.GreaterOrEqual(t, stepsIn(s), max(before, stepsIn(want)))
-			advance(t, want, stepsIn(s)-stepsIn(want))
-			requireSame(t, want, s)
+			require.GreaterOrEqual(t, stepsIn(s), max(before, seen))
+			seen = stepsIn(s)
+			requireSteps(t, s, seen)
 		}
 	})
 }

@@ -79,15 +79,13 @@ func settleLog(d *directory, number uint64, extent logExtent) (err error) {
 	if err := readAt(f, last, extent.lastFrom); err != nil {
 		return err
 	}
-	return d.fault.do("settle", logName(number), func() error {
-		return d.reserve.draw(func() error {
-			if err := writeAt(f, last, extent.lastFrom); err != nil {
-				return err
-			}
-			if extent.bolt {
-				return syncData(f)
-			}
-			return finishLog(f, extent.lastTo)
-		})
+	return d.withRoom("settle", logName(number), func() error {
+		if err := writeAt(f, last, extent.lastFrom); err != nil {
+			return err
+		}
+		if extent.bolt {
+			return syncData(f)
+		}
+		return finishLog(f, extent.lastTo)
 	})
 }
