@@ -4,6 +4,6 @@ package peek
 
 import "io"
 
-// A Reader, given to rowstore.LoadReplica, makes a replica that leaves
+// A Reader makes rowstore.LoadReplica return a replica that leaves
 // rowstore.NewRowID where it is, until it is promoted.
 type Reader struct{ io.Reader }

@@ -92,11 +92,15 @@ func (r *run[T]) lengthen() {
 func (r *run[T]) set(i int, item *T, keys []int64, mark uint64) {
 	r.items[i] = item
 	words := r.words[i*int(r.stride):]
-	for column, k := range keys {
-		words[column] = k
-	}
+	copyKeys(words, keys)
 	if r.isMixed() {
 		words[r.width] = int64(mark)
+	}
+}
+
+func copyKeys(words, keys []int64) {
+	for column, k := range keys { //nolint:staticcheck // for so few, a loop beats a call to memmove
+		words[column] = k
 	}
 }
 

@@ -67,10 +67,7 @@ func (t *Tree[T]) Append(item *T, keys []int64, mark uint64) {
 	t.len++
 	r.items = r.items[:n+1]
 	r.items[n] = item
-	words := r.words[len(r.words):][:len(keys)]
-	for i, k := range keys { // for so few, a loop beats a call to memmove
-		words[i] = k
-	}
+	copyKeys(r.words[len(r.words):][:len(keys)], keys)
 	r.words = r.words[:len(r.words)+len(keys)]
 }
 
