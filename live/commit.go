@@ -1,0 +1,97 @@
+package live
+
+import (
+	"fmt"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+// One commit, on the writer's goroutine and with Graph.mu keeping readers out:
+//
+//  1. Compute. Each step runs once, in order of declaration. It reads the changes
+//     of its inputs, which have already run, brings its own table up to date, and
+//     lists what changed there, each key at most once.
+//  2. Publish. Each table gives its list to its feeds, and empties it. This waits
+//     for every step, so no feed hears of a commit that stops the graph.
+//
+// A step that fails leaves the tables half done. The graph stops before mu is
+// released, so they are never read again.
+
+// A commit is what the tables have to catch up with.
+type commit struct {
+	store  rowstore.Reader // exactly as of the commit
+	events []rowstore.StoreEvent
+
+	// The first commit, in which everything is new, has these and no events.
+	entities []rowstore.EntityPath
+}
+
+// A step keeps one table, Groups or Sorted up to date.
+type step struct {
+	name string
+	run  func(commit) error
+}
+
+// An output is a Table of any type.
+type output interface{ publish() }
+
+// hear is the store's callback.
+func (g *Graph) hear(events []rowstore.StoreEvent) []rowstore.StoreDiff {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch {
+	case !g.filled:
+		g.fillFrom = g.store.Snapshot() // Start is about to fill, and must not miss this commit
+	case g.running.Load():
+		g.apply(commit{store: g.store, events: events})
+		g.lastEvent = events[len(events)-1].EventID
+	}
+	return nil
+}
+
+// fill computes the tables from a snapshot that was taken after the graph was
+// registered, or from a later one if it has heard of more.
+func (g *Graph) fill(snapshot *rowstore.Snapshot) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.fillFrom != nil {
+		snapshot = g.fillFrom
+	}
+	g.filled, g.fillFrom = true, nil
+	g.apply(commit{store: snapshot, entities: snapshot.Entities()})
+	g.lastEvent = snapshot.LastEventID()
+	g.open()
+}
+
+func (g *Graph) apply(c commit) {
+	var running *step
+	defer func() {
+		if running != nil {
+			g.fail(functionFailed(running.name, recover()))
+		}
+	}()
+	for i := range g.steps {
+		running = &g.steps[i]
+		err := running.run(c)
+		running = nil
+		if err != nil {
+			g.fail(fmt.Errorf("live: %s: %w", g.steps[i].name, err))
+			return
+		}
+	}
+	for _, out := range g.outputs {
+		out.publish()
+	}
+}
+
+// maxScratch is the most elements that a list keeps room for between commits.
+const maxScratch = 64
+
+// recycle empties a list, so that it keeps nothing alive.
+func recycle[T any](list []T) []T {
+	if cap(list) > maxScratch {
+		return nil
+	}
+	clear(list)
+	return list[:0]
+}

@@ -1,0 +1,115 @@
+package live_test
+
+import (
+	"runtime"
+	"testing"
+	"weak"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/alloctest"
+	"github.com/rowstore-go/rowstore/live"
+)
+
+func TestAWriteCostsWhatItChangesAndNotWhatTheTablesHold(t *testing.T) {
+	f, calls := newFixture(t), 0
+	for _, declare := range hooked {
+		declare(f.sizes, func() { calls++ })
+	}
+	f.start().setMany(5000)
+	feed := following(t, f.sizes)
+	f.set(numbered(1), -1) // the first write after Start copies what the store shared with a snapshot
+
+	calls = 0
+	bytes := alloctest.Bytes(func() {
+		f.set(numbered(1), 2500)
+		poll(t, feed)
+	})
+	require.Less(t, calls, 50)
+	require.Less(t, bytes, 8<<10)
+}
+
+func TestAChangeOfValueAllocatesNothing(t *testing.T) {
+	bare, f := newFixture(t), newFixture(t)
+	live.Sort(live.Join(live.Fold(live.Map(f.sizes, same), together, sum), f.sizes, itself, add), byValue)
+	f.start()
+	n := 0
+	allocs := func(f *fixture) float64 {
+		return testing.AllocsPerRun(200, func() {
+			n++
+			must(f.store.Insert(sized("a", n, n)))
+		})
+	}
+	// The one more is the sorted list's leaf, which its only entry leaves empty.
+	require.LessOrEqual(t, allocs(f), allocs(bare)+1)
+}
+
+// heldBy returns the heap that a graph and its feeds take, once work has been done on
+// its store. The store's own memory is left out by measuring again without them.
+func heldBy(t *testing.T, work func(f *fixture)) int64 {
+	f := newFixture(t)
+	for _, declare := range hooked {
+		declare(f.sizes, func() {})
+	}
+	live.Group(f.sizes, func(_ path, n int) []int { return []int{-1, n} })
+	live.Join(live.Fold(f.sizes, itself, sum), f.sizes, itself, add)
+	following(t, f.start().sizes) // and never read again
+	work(f)
+
+	with := alloctest.Heap()
+	store := f.store
+	f.g.Close()
+	*f = fixture{}
+	defer runtime.KeepAlive(store)
+	return with - alloctest.Heap()
+}
+
+func TestMemoryFollowsTheRowsDown(t *testing.T) {
+	const entities, little = 4000, 48 << 10
+	keep := func(rows int) func(*fixture) {
+		return func(f *fixture) {
+			f.setMany(entities)
+			f.gc(rowstore.GCOptions{Target: rowstore.KeepRows(rows)})
+		}
+	}
+	require.Greater(t, heldBy(t, keep(entities)), int64(50*little))
+	require.Less(t, heldBy(t, keep(10)), int64(little))
+	require.Less(t, heldBy(t, keep(0)), int64(little/3))
+}
+
+func TestAFeedThatIsNotReadDoesNotGrow(t *testing.T) {
+	held := heldBy(t, func(f *fixture) {
+		for i := range 2000 {
+			f.write(sized("steady", i, i), sized(numbered(i), 0, i), cleared(numbered(i-1), 1))
+		}
+	})
+	require.Less(t, held, int64(32<<10))
+}
+
+func TestNothingKeepsAValueThatHasLeft(t *testing.T) {
+	type blob [64]byte
+	f := newFixture(t)
+	var values []weak.Pointer[blob]
+	blobs := live.Map(f.sizes, func(_ path, n int) (*blob, bool) {
+		b := &blob{byte(n / 2)}
+		values = append(values, weak.Make(b))
+		return b, true
+	})
+	live.Group(blobs, func(_ path, b *blob) []*blob { return []*blob{b} })
+	live.Fold(blobs, func(_ path, b *blob) *blob { return b }, func(_, b *blob, _ int) *blob { return b })
+	live.Sort(blobs, func(a, b live.Entry[path, *blob]) int { return 0 })
+	f.start().setMany(3)
+	closed := following(t, blobs)
+	f.set(numbered(0), 1) // an equal value
+	f.set(numbered(1), 9)
+	closed.Close()
+	f.gc(rowstore.GCOptions{Target: rowstore.Everything()})
+
+	runtime.GC()
+	require.Len(t, values, 5)
+	for _, v := range values {
+		require.Nil(t, v.Value())
+	}
+	runtime.KeepAlive(closed)
+}

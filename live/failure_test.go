@@ -1,0 +1,158 @@
+package live_test
+
+import (
+	"errors"
+	"math"
+	"runtime"
+	"sync"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/live"
+)
+
+func requireStopped(t *testing.T, g *live.Graph, table *table, sentinel error, message string) {
+	t.Helper()
+	_, fromFeed := table.Feed().Next(t.Context())
+	fromRead := g.Read(func(live.Tx) { t.Error("Read called its function") })
+	for _, err := range []error{g.Err(), fromRead, fromFeed} {
+		require.ErrorIs(t, err, sentinel)
+		require.ErrorContains(t, err, message)
+	}
+}
+
+// hooked has a way to declare a table for each function that a user gives, which
+// calls hook first.
+var hooked = map[string]func(in *table, hook func()){
+	"Map": func(in *table, hook func()) {
+		live.Map(in, func(path, int) (int, bool) { hook(); return 0, true })
+	},
+	"Join/on": func(in *table, hook func()) {
+		live.Join(in, in, func(path, int) path { hook(); return "" }, add)
+	},
+	"Join/f": func(in *table, hook func()) {
+		live.Join(in, in, itself, func(path, int, int, bool) (int, bool) { hook(); return 0, true })
+	},
+	"Fold/by": func(in *table, hook func()) {
+		live.Fold(in, func(path, int) int { hook(); return 0 }, sum)
+	},
+	"Fold/f": func(in *table, hook func()) {
+		live.Fold(in, together, func(int, int, int) int { hook(); return 0 })
+	},
+	"Group": func(in *table, hook func()) {
+		live.Group(in, func(path, int) []int { hook(); return nil })
+	},
+	"Sort": func(in *table, hook func()) {
+		live.Sort(in, func(a, b entry) int { hook(); return byValue(a, b) })
+	},
+}
+
+// aside runs f on a goroutine that it is free to exit.
+func aside(f func()) {
+	var wg sync.WaitGroup
+	wg.Go(f)
+	wg.Wait()
+}
+
+func TestAFunctionThatFailsStopsTheGraphAndNotTheStore(t *testing.T) {
+	quiet := rowstore.WithErrorHandler(func(error) {})
+	for name, declare := range hooked {
+		for message, hook := range map[string]func(){"panicked: boom": func() { panic("boom") }, "exited its goroutine": runtime.Goexit} {
+			t.Run(name+"/"+message+"/in Start", func(t *testing.T) {
+				f := newFixture(t, quiet)
+				declare(f.sizes, hook)
+				f.setMany(2)
+				aside(func() { require.ErrorIs(t, f.g.Start(), rowstore.ErrViewPanic) })
+				f.set("later", 1)
+				requireStopped(t, f.g, f.sizes, rowstore.ErrViewPanic, message)
+			})
+			t.Run(name+"/"+message+"/in a write", func(t *testing.T) {
+				f := newFixture(t, quiet)
+				declare(f.sizes, hook)
+				feed := following(t, f.start().sizes)
+				aside(func() { f.setMany(2) })
+				f.set("later", 1)
+				require.Equal(t, 3, f.store.Len())
+				requireStopped(t, f.g, f.sizes, rowstore.ErrViewPanic, message)
+				changes, err := feed.Next(t.Context())
+				require.ErrorIs(t, err, rowstore.ErrViewPanic)
+				require.Empty(t, changes, "a feed hears nothing of a commit that is half done")
+			})
+		}
+	}
+}
+
+func TestAFailureNamesTheTableAndKeepsItsCause(t *testing.T) {
+	f, cause := newFixture(t), errors.New("boom")
+	hooked["Fold/f"](f.sizes, func() { panic(cause) })
+	f.start().set("a", 1)
+	require.ErrorIs(t, f.g.Err(), cause)
+	require.Regexp(t, `(?s)^live: Fold at failure_test.go:\d+ panicked: boom.*TestAFailureNamesTheTable`, f.g.Err().Error())
+
+	f.g.Close()
+	requireStopped(t, f.g, f.sizes, cause, "boom")
+	require.ErrorIs(t, f.g.Read(func(live.Tx) {}), rowstore.ErrClosed)
+}
+
+func TestAFailureWakesAFeed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		hooked["Map"](f.sizes, func() { panic("boom") })
+		result := nextAside(t, following(t, f.start().sizes))
+		f.set("a", 1)
+		require.ErrorIs(t, (<-result).err, rowstore.ErrViewPanic)
+	})
+}
+
+func TestAReaderThatWaitedForAFailingCommitSeesNoTables(t *testing.T) {
+	f, result := newFixture(t), make(chan error)
+	hooked["Map"](f.sizes, func() {
+		go func() { result <- f.g.Read(func(live.Tx) {}) }()
+		awaitGoroutineIn("RWMutex).RLock")
+		panic("boom")
+	})
+	f.start().set("a", 1)
+	require.ErrorIs(t, <-result, rowstore.ErrViewPanic)
+}
+
+func TestANaNKeyStopsTheGraph(t *testing.T) {
+	type point struct{ x, y float64 }
+	nan := func(path, int) point { return point{1, math.NaN()} }
+	for name, declare := range map[string]func(*table){
+		"Fold":  func(in *table) { live.Fold(in, nan, sum) },
+		"Group": func(in *table) { live.Group(in, func(path, int) []any { return []any{1, math.NaN()} }) },
+		"Join":  func(in *table) { live.Join(in, live.Fold(in, func(path, int) point { return point{} }, sum), nan, add) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			declare(f.sizes)
+			f.start().set("a", 1)
+			requireStopped(t, f.g, f.sizes, rowstore.ErrInvalidArgument, "does not equal itself")
+		})
+	}
+}
+
+func TestAnEntryThatCannotBeFoundAgainStopsTheGraph(t *testing.T) {
+	calls := 0
+	fickle := func(path, int) path {
+		calls++
+		return numbered(calls)
+	}
+	for name, declare := range map[string]func(*table){
+		"Fold":  func(in *table) { live.Fold(in, fickle, sum) },
+		"Group": func(in *table) { live.Group(in, func(key path, n int) []path { return []path{fickle(key, n)} }) },
+		"Join":  func(in *table) { live.Join(in, in, fickle, add) },
+		"Sort":  func(in *table) { live.Sort(in, func(entry, entry) int { return -1 }) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			declare(f.sizes)
+			f.start().setMany(5)
+			f.set(numbered(0), 9)
+			requireStopped(t, f.g, f.sizes, rowstore.ErrInvalidArgument, "an entry is not where it was put")
+		})
+	}
+}

@@ -1,0 +1,193 @@
+package live
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rowstore-go/rowstore"
+)
+
+// A Graph is a set of tables that follow one store, and change together. Make one
+// with [New]. It is safe for concurrent use, and starts no goroutine.
+type Graph struct {
+	// Locks are taken in this order, and only mu is held while a user's function
+	// runs. So whatever does without mu is safe inside such a function.
+	//
+	//	the store's writer lock → mu → Feed.mu → life, Table.feedsMu
+
+	store *rowstore.Store
+
+	mu        sync.RWMutex // guards the tables' contents, and these:
+	lastEvent rowstore.EventID
+	filled    bool
+	fillFrom  *rowstore.Snapshot // as of the last commit heard, until filled
+
+	life    sync.Mutex // guards the rest
+	started bool
+	steps   []step   // in order of declaration; fixed once started
+	outputs []output // likewise
+	reg     *rowstore.Registration
+	failure error
+	closed  bool
+	running atomic.Bool   // filled, and neither failed nor closed; read without the lock
+	stopped chan struct{} // closed on failure or Close
+}
+
+// New returns a graph of no tables. Declare them, then call [Graph.Start].
+func New(store *rowstore.Store) *Graph {
+	return &Graph{store: store, stopped: make(chan struct{})}
+}
+
+// declare adds a step, and the table that it computes if there is one. Its inputs
+// were declared earlier, so the steps are always in an order that works.
+func (g *Graph) declare(s step, out output) {
+	g.life.Lock()
+	defer g.life.Unlock()
+	if g.started {
+		panic(misuse("%s is declared after Start; declare every table before it", s.name))
+	}
+	g.steps = append(g.steps, s)
+	if out != nil {
+		g.outputs = append(g.outputs, out)
+	}
+}
+
+// Start fills the tables from the store's rows, as one change, and has them follow
+// every later commit. It costs O(log n) an entity, and writes wait meanwhile. It
+// works on a replica, but not from inside one of the store's callbacks.
+//
+// If it fails, the graph has stopped; see [Graph.Err]. A second call, a nil store
+// and a zero Component get [rowstore.ErrInvalidArgument], and a closed graph
+// [rowstore.ErrClosed].
+func (g *Graph) Start() error {
+	if err := g.begin(); err != nil {
+		return err
+	}
+	if err := g.attach(); err != nil {
+		g.fail(err)
+	}
+	return g.refusal()
+}
+
+func (g *Graph) begin() error {
+	g.life.Lock()
+	defer g.life.Unlock()
+	if g.started {
+		return errorf(rowstore.ErrInvalidArgument, "Start was already called")
+	}
+	g.started = true
+	if g.closed {
+		return errGraphClosed
+	}
+	return nil
+}
+
+func (g *Graph) attach() error {
+	if g.store == nil {
+		return errorf(rowstore.ErrInvalidArgument, "the store is nil")
+	}
+	// A trigger that never answers is a view without the replay, which would cost
+	// a pass over all history and does not say where it ends.
+	reg, err := g.store.RegisterTrigger(g.hear, rowstore.Named("live graph"))
+	if err != nil {
+		return fmt.Errorf("live: Start: %w", err)
+	}
+	g.keep(reg)
+
+	// Unlike Snapshot, Watch waits for any write under way, so its snapshot has no
+	// commit that the graph has yet to hear.
+	snapshot, watcher, err := g.store.Watch(rowstore.WatchOptions{})
+	if err != nil {
+		return fmt.Errorf("live: Start: %w", err)
+	}
+	watcher.Close()
+	g.fill(snapshot)
+	return nil
+}
+
+func (g *Graph) keep(reg *rowstore.Registration) {
+	g.life.Lock()
+	defer g.life.Unlock()
+	g.reg = reg
+	if g.closed {
+		reg.Unregister()
+	}
+}
+
+// open lets readers in, unless the graph has stopped.
+func (g *Graph) open() {
+	g.life.Lock()
+	defer g.life.Unlock()
+	g.running.Store(g.failure == nil && !g.closed)
+}
+
+// Close stops the graph following its store, which keeps it in memory until then.
+// [Graph.Read] and [Feed.Next] then return [rowstore.ErrClosed]. Close never
+// waits, and is safe anywhere and twice; a Read or a commit under way may finish.
+func (g *Graph) Close() {
+	g.life.Lock()
+	defer g.life.Unlock()
+	g.stop()
+	g.closed = true
+}
+
+// Err returns why the graph failed, or nil if it has not; to be closed is not to
+// fail. It never waits, and is safe anywhere. The error names the table, and wraps:
+//
+//   - [rowstore.ErrViewPanic], with the stack, if a table's function panicked or
+//     exited its goroutine;
+//   - [rowstore.ErrTypeMismatch] if any row of the store, current or not, holds a
+//     component as a type that its handle in [Current] cannot read;
+//   - [rowstore.ErrInvalidArgument] if a key or group held a NaN, or a function
+//     was found not to be pure;
+//   - or whatever else made [Graph.Start] fail.
+//
+// The write that stopped the graph stands, and does not return the error.
+// [Graph.Read] and [Feed.Next] do, from then on. To recover, make a new graph.
+func (g *Graph) Err() error {
+	g.life.Lock()
+	defer g.life.Unlock()
+	return g.failure
+}
+
+func (g *Graph) fail(err error) {
+	g.life.Lock()
+	defer g.life.Unlock()
+	g.stop()
+	g.failure = err
+}
+
+// stop needs life, and must come before its cause is recorded.
+func (g *Graph) stop() {
+	if g.failure != nil || g.closed {
+		return
+	}
+	g.running.Store(false)
+	if g.stopped != nil { // it is nil in a Graph that New did not make
+		close(g.stopped)
+	}
+	if g.reg != nil {
+		g.reg.Unregister()
+	}
+}
+
+// refusal returns why the tables cannot be read, or nil if they can.
+func (g *Graph) refusal() error {
+	if g.running.Load() {
+		return nil
+	}
+	g.life.Lock()
+	defer g.life.Unlock()
+	switch {
+	case g.closed && g.failure != nil:
+		return fmt.Errorf("%w, after %w", errGraphClosed, g.failure)
+	case g.closed:
+		return errGraphClosed
+	case g.failure != nil:
+		return g.failure
+	case !g.running.Load():
+		return errNotStarted
+	}
+	return nil
+}
