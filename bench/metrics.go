@@ -94,6 +94,13 @@ var sections = []section{
 		{name: "currentBytes", label: "Heap, before the timed updates", unit: "B/row"},
 		{name: "currentBytesLater", label: "Heap, after them", unit: "B/row", base: "currentBytes", baseLimit: 1.05},
 	}},
+	{"A scheduler's live tables, beside views written by hand on the same store", false, []metric{
+		{name: "podWrite10k", label: "A pod comes, moves or goes, among 10,000", unit: "ns/op", handLimit: 1.15, libraryLimit: 0.6},
+		{name: "podWrite100k", label: "A pod comes, moves or goes, among 100,000", unit: "ns/op", handLimit: 1.15, libraryLimit: 0.6, base: "podWrite10k", baseLimit: 1.5},
+		{name: "podRead", label: "The ten busiest nodes, and the pods on one", unit: "ns/op"},
+		{name: "podBytes", label: "Heap of the store and its views", unit: "B/pod", handLimit: 1.25},
+		{name: "podViewBytes", label: "Heap of the views alone", unit: "B/pod", handLimit: 1.25},
+	}},
 	{"Ten times the rows", false, []metric{
 		{name: "insert1M", label: "Insert, 1 million rows", unit: "ns/row"},
 		{name: "insert10M", label: "Insert, 10 million rows", unit: "ns/row", base: "insert1M", baseLimit: 2},

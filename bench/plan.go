@@ -16,6 +16,7 @@ var suites = []struct {
 	{"regular", regularWorkloads()},
 	{"irregular", slices.Concat(schemaWorkloads(), capWorkloads(), sizeWorkloads(), sharingWorkloads(), decidingWorkloads())},
 	{"telemetry", slices.Concat(windowWorkloads(), scopeWorkloads(), currentWorkloads())},
+	{"live", schedulerWorkloads()},
 	{"durable", durableWorkloads()},
 }
 
@@ -55,6 +56,7 @@ type trial struct {
 	n          int
 	budget     time.Duration // of one timed phase
 	report     func(metric string, v float64)
+	beside     func(engine string) (trial, bool) // for a rival that takes turns in this trial, if it was chosen
 }
 
 // scaled shrinks a fixed size in step with a run that is smaller than the
@@ -107,5 +109,6 @@ func (p plan) trial(engine string, into samples) trial {
 				log.Printf("%s %s %.2f", metric, engine, v)
 			}
 		},
+		beside: func(rival string) (trial, bool) { return p.trial(rival, into), slices.Contains(p.engines, rival) },
 	}
 }
