@@ -2,66 +2,61 @@ package live
 
 import "github.com/rowstore-go/rowstore/internal/shrinkmap"
 
-// buckets file a table's entries under keys of another type. They point to where
-// the table keeps each value. An empty bucket takes no memory.
+// buckets file a table's cells under keys of another type. An empty bucket takes no
+// memory.
 type buckets[G, K comparable, V any] struct {
-	byGroup shrinkmap.Map[G, *bucket[K, V]]
+	byGroup shrinkmap.Map[G, *bucket[G, K, V]]
 }
 
-// A bucket holds one entry outside its map, since many never have a second and the
-// smallest map has room for eight. A nil bucket is empty.
-type bucket[K comparable, V any] struct {
-	key   K
-	place *V // nil if that entry has left
-	more  shrinkmap.Map[K, *V]
+type bucket[G, K comparable, V any] struct {
+	group   G
+	members column[*member[G, K, V]]
 }
 
-// add files a key under a group, unless it is there.
-func (bs *buckets[G, K, V]) add(group G, key K, place *V) error {
-	b := bs.byGroup.Get(group)
-	switch {
-	case b == nil:
-		if err := checkKey(group); err != nil {
-			return err
-		}
-		bs.byGroup.Set(group, &bucket[K, V]{key: key, place: place})
-	case b.place == nil || b.key != key:
-		b.more.Set(key, place)
+// A member is one cell's place in one bucket.
+type member[G, K comparable, V any] struct {
+	cell   *cell[K, V]
+	bucket *bucket[G, K, V]
+	slot   int              // in the bucket
+	next   *member[G, K, V] // the same cell's place in another
+}
+
+// members returns a group's members, read-only.
+func (bs *buckets[G, K, V]) members(group G) []*member[G, K, V] {
+	if b := bs.byGroup.Get(group); b != nil {
+		return b.members
 	}
 	return nil
 }
 
-// remove takes a key out of a group, and reports whether it was there.
-func (bs *buckets[G, K, V]) remove(group G, key K) bool {
-	b := bs.byGroup.Get(group)
-	if b == nil {
-		return false
+// open returns a group's bucket. If that is new, the caller must add to it.
+func (bs *buckets[G, K, V]) open(group G) (*bucket[G, K, V], error) {
+	if b := bs.byGroup.Get(group); b != nil {
+		return b, nil
 	}
-	before := b.len()
-	if b.place != nil && b.key == key {
-		*b = bucket[K, V]{more: b.more}
-	} else {
-		b.more.Delete(key)
+	if err := checkKey(group); err != nil {
+		return nil, err
 	}
-	if b.len() == 0 {
-		bs.byGroup.Delete(group)
-	}
-	return b.len() < before
+	b := &bucket[G, K, V]{group: group}
+	bs.byGroup.Set(group, b)
+	return b, nil
 }
 
-func (b *bucket[K, V]) len() int {
-	switch {
-	case b == nil:
-		return 0
-	case b.place == nil:
-		return b.more.Len()
-	}
-	return 1 + b.more.Len()
+func (b *bucket[G, K, V]) add(m *member[G, K, V]) {
+	m.bucket, m.slot = b, len(b.members)
+	b.members = append(b.members, m)
 }
 
-func (b *bucket[K, V]) all(yield func(K, *V) bool) {
-	if b == nil || b.place != nil && !yield(b.key, b.place) {
-		return
+// endsWith reports whether a cell was the last to be added.
+func (b *bucket[G, K, V]) endsWith(c *cell[K, V]) bool {
+	return len(b.members) > 0 && b.members[len(b.members)-1].cell == c
+}
+
+func (bs *buckets[G, K, V]) remove(m *member[G, K, V]) {
+	b := m.bucket
+	b.members[len(b.members)-1].slot = m.slot
+	b.members.drop(m.slot)
+	if len(b.members) == 0 {
+		bs.byGroup.Delete(b.group)
 	}
-	b.more.All()(yield)
 }

@@ -137,8 +137,6 @@ func TestAFoldsGroupStartsFromZeroAndLeavesWithItsLastMember(t *testing.T) {
 func TestGroupFilesAKeyOnceUnderEachOfItsGroups(t *testing.T) {
 	f := newFixture(t)
 	var reused []int
-	// Values of no size all have one address, which must not be taken for one key.
-	empty := live.Group(live.Map(f.sizes, func(path, int) (struct{}, bool) { return struct{}{}, true }), func(path, struct{}) []int { return []int{0} })
 	digits := live.Group(f.sizes, func(_ path, n int) []int {
 		reused = append(reused[:0], n/10, n%10)
 		return reused
@@ -149,7 +147,7 @@ func TestGroupFilesAKeyOnceUnderEachOfItsGroups(t *testing.T) {
 		require.Equal(t, ints{"a": 11, "b": 12}, maps.Collect(digits.Get(tx, 1)))
 		require.Equal(t, ints{"b": 12, "c": 22}, maps.Collect(digits.Get(tx, 2)))
 		require.Empty(t, maps.Collect(digits.Get(tx, 3)))
-		require.Equal(t, []int{2, 2, 0, 3}, []int{digits.Count(tx, 1), digits.Count(tx, 2), digits.Count(tx, 3), empty.Count(tx, 0)})
+		require.Equal(t, []int{2, 2, 0}, []int{digits.Count(tx, 1), digits.Count(tx, 2), digits.Count(tx, 3)})
 		for range digits.Get(tx, 1) {
 			break // an iterator that went on would panic
 		}

@@ -114,8 +114,9 @@ func (s *source[T]) latest(store rowstore.Reader, entity rowstore.EntityPath) (r
 
 // put gives an entity the value in its latest row, if it has one.
 func (s *source[T]) put(entity rowstore.EntityPath, latest rowstore.Row, has bool) error {
+	c := s.out.byKey.Get(entity)
 	if !has {
-		s.out.remove(entity)
+		s.out.remove(c)
 		return nil
 	}
 	value, ok := s.component.Get(latest)
@@ -124,7 +125,7 @@ func (s *source[T]) put(entity rowstore.EntityPath, latest rowstore.Row, has boo
 		_, err := s.component.Decode(cell)
 		return err
 	}
-	s.out.put(entity, value, true)
+	s.out.put(c, entity, value, true)
 	return nil
 }
 

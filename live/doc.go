@@ -27,8 +27,8 @@
 // # Traps
 //
 //   - The functions that define tables must be pure: the same arguments give the
-//     same result. They run on the writer's goroutine, may be called again with an
-//     old value, and must not write to the store or read the graph.
+//     same result. They run on the writer's goroutine, and must not write to the
+//     store or read the graph.
 //   - Values are shared between tables, readers and feeds. Never change what a
 //     value's slices, maps or pointers refer to.
 //   - Writes wait for Read. Keep its function short, and do not write from it.

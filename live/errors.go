@@ -13,8 +13,6 @@ var (
 	errNotStarted  = errorf(rowstore.ErrInvalidArgument, "the graph has not been started")
 	errGraphClosed = errorf(rowstore.ErrClosed, "graph")
 	errFeedClosed  = errorf(rowstore.ErrClosed, "feed")
-
-	errImpure = fmt.Errorf("its function is not pure, or a value was changed in place: an entry is not where it was put: %w", rowstore.ErrInvalidArgument)
 )
 
 func errorf(sentinel error, format string, args ...any) error {

@@ -135,24 +135,10 @@ func TestANaNKeyStopsTheGraph(t *testing.T) {
 	}
 }
 
-func TestAnEntryThatCannotBeFoundAgainStopsTheGraph(t *testing.T) {
-	calls := 0
-	fickle := func(path, int) path {
-		calls++
-		return numbered(calls)
-	}
-	for name, declare := range map[string]func(*table){
-		"Fold":  func(in *table) { live.Fold(in, fickle, sum) },
-		"Group": func(in *table) { live.Group(in, func(key path, n int) []path { return []path{fickle(key, n)} }) },
-		"Join":  func(in *table) { live.Join(in, in, fickle, add) },
-		"Sort":  func(in *table) { live.Sort(in, func(entry, entry) int { return -1 }) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t)
-			declare(f.sizes)
-			f.start().setMany(5)
-			f.set(numbered(0), 9)
-			requireStopped(t, f.g, f.sizes, rowstore.ErrInvalidArgument, "an entry is not where it was put")
-		})
-	}
+func TestAnInconsistentOrderStopsTheGraph(t *testing.T) {
+	f := newFixture(t)
+	live.Sort(f.sizes, func(entry, entry) int { return -1 })
+	f.start().setMany(5)
+	f.set(numbered(0), 9)
+	requireStopped(t, f.g, f.sizes, rowstore.ErrInvalidArgument, "not a consistent order")
 }

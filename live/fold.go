@@ -26,64 +26,76 @@ type fold[K, G comparable, V, A any] struct {
 	f     func(A, V, int) A
 	out   *Table[G, A]
 
-	totals shrinkmap.Map[G, *total[A]]
-	dirty  []Entry[G, *total[A]] // those that out has yet to be given
+	totals    shrinkmap.Map[G, *total[G, A]]
+	countedIn column[*total[G, A]] // for each of the table's entries
+	dirty     []*total[G, A]       // those that out has yet to be given
 }
 
-// A total runs ahead of the fold's table during a commit.
-type total[A any] struct {
+// A total is one group. During a commit it runs ahead of its result.
+type total[G comparable, A any] struct {
+	group   G
 	acc     A
 	members int
 	dirty   bool
+	result  *cell[G, A]
 }
 
 func (fd *fold[K, G, V, A]) run(commit) error {
 	for i := range fd.table.changes {
-		c := &fd.table.changes[i]
-		if c.Had {
-			if err := fd.count(c.Key, c.Old, -1); err != nil {
-				return err
-			}
-		}
-		if c.Has {
-			if err := fd.count(c.Key, c.New, +1); err != nil {
-				return err
-			}
+		if err := fd.follow(&fd.table.changes[i]); err != nil {
+			return err
 		}
 	}
-	for _, d := range fd.dirty {
-		group, t := d.Key, d.Value
+	for _, t := range fd.dirty {
 		t.dirty = false
-		fd.out.put(group, t.acc, t.members > 0)
+		t.result = fd.out.put(t.result, t.group, t.acc, t.members > 0)
 		if t.members == 0 {
-			fd.totals.Delete(group)
+			fd.totals.Delete(t.group)
 		}
 	}
 	fd.dirty = recycle(fd.dirty)
 	return nil
 }
 
-func (fd *fold[K, G, V, A]) count(key K, value V, delta int) error {
-	group := fd.by(key, value)
-	t := fd.totals.Get(group)
-	if t == nil {
-		if err := checkKey(group); err != nil {
-			return err
-		}
-		t = new(total[A])
-		fd.totals.Set(group, t)
+func (fd *fold[K, G, V, A]) follow(c *change[K, V]) error {
+	in := fd.countedIn.at(c.slot)
+	if c.Had {
+		fd.count(*in, c.Old, -1)
 	}
+	if !c.Has {
+		fd.countedIn.drop(c.slot)
+		return nil
+	}
+	t, err := fd.open(fd.by(c.Key, c.New))
+	if err != nil {
+		return err
+	}
+	fd.count(t, c.New, +1)
+	*in = t
+	return nil
+}
+
+func (fd *fold[K, G, V, A]) open(group G) (*total[G, A], error) {
+	if t := fd.totals.Get(group); t != nil {
+		return t, nil
+	}
+	if err := checkKey(group); err != nil {
+		return nil, err
+	}
+	t := &total[G, A]{group: group}
+	fd.totals.Set(group, t)
+	return t, nil
+}
+
+func (fd *fold[K, G, V, A]) count(t *total[G, A], value V, delta int) {
 	if !t.dirty {
 		t.dirty = true
-		fd.dirty = append(fd.dirty, Entry[G, *total[A]]{group, t})
-	}
-	t.members += delta
-	if t.members < 0 {
-		return errImpure
+		fd.dirty = append(fd.dirty, t)
 	}
 	t.acc = fd.f(t.acc, value, delta)
+	t.members += delta
 	if t.members == 0 {
-		*t = total[A]{dirty: true} // a member that comes later in the commit starts afresh
+		var zero A
+		t.acc = zero // a member that comes later in the commit starts afresh
 	}
-	return nil
 }

@@ -139,8 +139,8 @@ func (g *Graph) Close() {
 //     exited its goroutine;
 //   - [rowstore.ErrTypeMismatch] if any row of the store, current or not, holds a
 //     component as a type that its handle in [Current] cannot read;
-//   - [rowstore.ErrInvalidArgument] if a key or group held a NaN, or a function
-//     was found not to be pure;
+//   - [rowstore.ErrInvalidArgument] if a key or group held a NaN, or the function
+//     of a [Sort] was found not to be a consistent order;
 //   - or whatever else made [Graph.Start] fail.
 //
 // The write that stopped the graph stands, and does not return the error.

@@ -1,23 +1,19 @@
 package live
 
-import (
-	"iter"
-	"slices"
-)
+import "iter"
 
 // Groups finds a table's entries by keys of your own; see [Group].
 type Groups[G, K comparable, V any] struct {
 	table   *Table[K, V]
 	by      func(K, V) []G
 	buckets buckets[G, K, V]
-	before  []G // room for the groups that an entry was in
+	places  column[*member[G, K, V]] // the first of each entry's
 }
 
 // Group declares an index that files each of t's entries under every group that by
 // returns for it: once each, even if by repeats one. A group must not hold a NaN.
 //
-// A change costs a call of by for the old value and one for the new, and O(1) for
-// each group that they return.
+// A change costs one call of by, and O(1) for each group that the entry was or is in.
 func Group[K, G comparable, V any](t *Table[K, V], by func(K, V) []G) *Groups[G, K, V] {
 	name := nameAtCaller("Group")
 	t.checkArguments(name, by == nil)
@@ -29,46 +25,69 @@ func Group[K, G comparable, V any](t *Table[K, V], by func(K, V) []G) *Groups[G,
 // Get yields a group's entries, in no order and at O(1) each.
 func (gs *Groups[G, K, V]) Get(tx Tx, group G) iter.Seq2[K, V] {
 	tx.check(gs.table.graph)
-	return entries(tx, gs.buckets.byGroup.Get(group).all)
+	return entries(tx, gs.buckets.members(group), func(m *member[G, K, V]) *cell[K, V] { return m.cell })
 }
 
 // Count returns the number of entries in a group, in O(1).
 func (gs *Groups[G, K, V]) Count(tx Tx, group G) int {
 	tx.check(gs.table.graph)
-	return gs.buckets.byGroup.Get(group).len()
+	return len(gs.buckets.members(group))
 }
 
 func (gs *Groups[G, K, V]) run(commit) error {
 	for i := range gs.table.changes {
-		if err := gs.refile(&gs.table.changes[i]); err != nil {
+		c := &gs.table.changes[i]
+		first := gs.places.at(c.slot)
+		if !c.Has {
+			gs.unfile(*first)
+			gs.places.drop(c.slot)
+			continue
+		}
+		groups := gs.by(c.Key, c.New)
+		if isFiledUnder(*first, groups) {
+			continue
+		}
+		gs.unfile(*first)
+		if err := gs.file(first, c.cell, groups); err != nil {
 			return err
 		}
-		gs.before = recycle(gs.before)
 	}
 	return nil
 }
 
-func (gs *Groups[G, K, V]) refile(c *change[K, V]) error {
-	var after []G
-	if c.Had {
-		gs.before = append(gs.before, gs.by(c.Key, c.Old)...) // a copy, in case by reuses its slice
-	}
-	if c.Has {
-		after = gs.by(c.Key, c.New)
-	}
-	if slices.Equal(gs.before, after) {
-		return nil
-	}
-	for i, group := range gs.before {
-		wasThere := gs.buckets.remove(group, c.Key)
-		if !wasThere && !slices.Contains(gs.before[:i], group) {
-			return errImpure
+func isFiledUnder[G, K comparable, V any](m *member[G, K, V], groups []G) bool {
+	for _, group := range groups {
+		if m == nil || m.bucket.group != group {
+			return false
 		}
+		m = m.next
 	}
-	for _, group := range after {
-		if err := gs.buckets.add(group, c.Key, c.place); err != nil {
+	return m == nil
+}
+
+func (gs *Groups[G, K, V]) unfile(first *member[G, K, V]) {
+	for m := first; m != nil; m = m.next {
+		gs.buckets.remove(m)
+	}
+}
+
+// file puts a cell that is in no bucket into some. It reuses the chain of members
+// that starts at link, and makes it the right length.
+func (gs *Groups[G, K, V]) file(link **member[G, K, V], c *cell[K, V], groups []G) error {
+	for _, group := range groups {
+		b, err := gs.buckets.open(group)
+		if err != nil {
 			return err
 		}
+		if b.endsWith(c) {
+			continue // by has repeated this group
+		}
+		if *link == nil {
+			*link = &member[G, K, V]{cell: c}
+		}
+		b.add(*link)
+		link = &(*link).next
 	}
+	*link = nil
 	return nil
 }

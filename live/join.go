@@ -29,65 +29,73 @@ type join[K, J comparable, V, W, X any] struct {
 	f     func(K, V, W, bool) (X, bool)
 	out   *Table[K, X]
 
-	naming buckets[J, K, V] // left's entries, by the key of right that they name
+	naming  buckets[J, K, V] // left's entries, by the key of right that they name
+	rows    column[joined[K, J, V, X]]
+	commits uint64
+}
+
+// joined is what a join remembers of one of left's entries.
+type joined[K, J comparable, V, X any] struct {
+	place    *member[J, K, V]
+	result   *cell[K, X] // nil if it is left out
+	computed uint64      // the commit in which it last was
 }
 
 func (j *join[K, J, V, W, X]) run(commit) error {
+	j.commits++
+	// The left goes first. It reads right as it now is, so its keys are then done.
 	for i := range j.left.changes {
 		if err := j.followLeft(&j.left.changes[i]); err != nil {
 			return err
 		}
 	}
-	if len(j.right.changes) > 0 {
-		j.followRight()
+	for i := range j.right.changes {
+		c := &j.right.changes[i]
+		for _, m := range j.naming.members(c.Key) {
+			if row := &j.rows[m.cell.slot]; row.computed != j.commits {
+				j.compute(row, m.cell, c.New, c.Has)
+			}
+		}
 	}
 	return nil
 }
 
 func (j *join[K, J, V, W, X]) followLeft(c *change[K, V]) error {
-	var before, after J
-	if c.Had {
-		before = j.on(c.Key, c.Old)
-	}
-	if c.Has {
-		after = j.on(c.Key, c.New)
-	}
-	moved := c.Had != c.Has || before != after
-	if moved && c.Had {
-		wasThere := j.naming.remove(before, c.Key)
-		if !wasThere {
-			return errImpure
-		}
-	}
+	row := j.rows.at(c.slot)
 	if !c.Has {
-		j.out.remove(c.Key)
+		j.naming.remove(row.place)
+		j.out.remove(row.result)
+		j.rows.drop(c.slot)
 		return nil
 	}
-	if moved {
-		if err := j.naming.add(after, c.Key, c.place); err != nil {
-			return err
-		}
+	named := j.on(c.Key, c.New)
+	if err := j.refile(row, c.cell, named); err != nil {
+		return err
 	}
-	w, found := j.right.get(after)
-	value, keep := j.f(c.Key, c.New, w, found)
-	j.out.put(c.Key, value, keep)
+	w, found := j.right.get(named)
+	j.compute(row, c.cell, w, found)
 	return nil
 }
 
-// followRight comes after followLeft, which read right as it now is, and so has
-// already dealt with the keys that changed on the left.
-func (j *join[K, J, V, W, X]) followRight() {
-	done := make(map[K]bool, len(j.left.changes))
-	for i := range j.left.changes {
-		done[j.left.changes[i].Key] = true
+func (j *join[K, J, V, W, X]) refile(row *joined[K, J, V, X], left *cell[K, V], named J) error {
+	switch {
+	case row.place == nil:
+		row.place = &member[J, K, V]{cell: left}
+	case row.place.bucket.group == named:
+		return nil
+	default:
+		j.naming.remove(row.place)
 	}
-	for i := range j.right.changes {
-		c := &j.right.changes[i]
-		for key, place := range j.naming.byGroup.Get(c.Key).all {
-			if !done[key] {
-				value, keep := j.f(key, *place, c.New, c.Has)
-				j.out.put(key, value, keep)
-			}
-		}
+	b, err := j.naming.open(named)
+	if err != nil {
+		return err
 	}
+	b.add(row.place)
+	return nil
+}
+
+func (j *join[K, J, V, W, X]) compute(row *joined[K, J, V, X], left *cell[K, V], w W, found bool) {
+	value, keep := j.f(left.Key, left.Value, w, found)
+	row.result = j.out.put(row.result, left.Key, value, keep)
+	row.computed = j.commits
 }

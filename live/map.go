@@ -6,15 +6,18 @@ func Map[K comparable, V, W any](t *Table[K, V], f func(K, V) (W, bool)) *Table[
 	name := nameAtCaller("Map")
 	t.checkArguments(name, f == nil)
 	out := newTable[K, W](t.graph)
+	var made column[*cell[K, W]] // of each of t's entries; nil if it is left out
 	run := func(commit) error {
 		for i := range t.changes {
 			c := &t.changes[i]
+			result := made.at(c.slot)
 			if !c.Has {
-				out.remove(c.Key)
+				out.remove(*result)
+				made.drop(c.slot)
 				continue
 			}
 			value, keep := f(c.Key, c.New)
-			out.put(c.Key, value, keep)
+			*result = out.put(*result, c.Key, value, keep)
 		}
 		return nil
 	}

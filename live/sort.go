@@ -5,7 +5,6 @@ import (
 
 	"github.com/rowstore-go/rowstore"
 	"github.com/rowstore-go/rowstore/internal/ranktree"
-	"github.com/rowstore-go/rowstore/internal/shrinkmap"
 )
 
 var errDisordered = fmt.Errorf("its function is not a consistent order, or a value was changed in place: an entry is not where it was put: %w", rowstore.ErrInvalidArgument)
@@ -17,7 +16,7 @@ type Sorted[K comparable, V any] struct {
 	compare func(a, b Entry[K, V]) int
 
 	order    ranktree.Tree[sortedEntry[K, V]]
-	byKey    shrinkmap.Map[K, *sortedEntry[K, V]]
+	entries  column[*sortedEntry[K, V]]
 	arrivals uint64
 }
 
@@ -76,11 +75,11 @@ func (s *Sorted[K, V]) Page(tx Tx, offset, limit int) []Entry[K, V] {
 // show that compare is not a consistent order.
 func (s *Sorted[K, V]) Rank(tx Tx, key K) (int, bool) {
 	tx.check(s.table.graph)
-	e := s.byKey.Get(key)
-	if e == nil {
+	c := s.table.byKey.Get(key)
+	if c == nil {
 		return 0, false
 	}
-	rank, err := s.find(e)
+	rank, err := s.find(s.entries[c.slot])
 	if err != nil {
 		panic(fmt.Errorf("live: %s: %w", s.name, err))
 	}
@@ -90,35 +89,25 @@ func (s *Sorted[K, V]) Rank(tx Tx, key K) (int, bool) {
 func (s *Sorted[K, V]) run(commit) error {
 	for i := range s.table.changes {
 		c := &s.table.changes[i]
-		e, err := s.takeOut(c.Key)
-		if err != nil {
-			return err
+		if c.Had {
+			rank, err := s.find(s.entries[c.slot])
+			if err != nil {
+				return err
+			}
+			s.order.Remove(rank)
+		} else {
+			s.arrivals++
+			s.entries = append(s.entries, &sortedEntry[K, V]{arrival: s.arrivals})
 		}
 		if !c.Has {
-			s.byKey.Delete(c.Key)
+			s.entries.drop(c.slot)
 			continue
 		}
-		e.Value = c.New
+		e := s.entries[c.slot]
+		e.Entry = Entry[K, V]{c.Key, c.New}
 		s.order.Insert(s.placeOf(e), e, nil, 0)
 	}
 	return nil
-}
-
-// takeOut removes a key's entry from the tree and returns it, or makes one.
-func (s *Sorted[K, V]) takeOut(key K) (*sortedEntry[K, V], error) {
-	e := s.byKey.Get(key)
-	if e == nil {
-		s.arrivals++
-		e = &sortedEntry[K, V]{Entry[K, V]{Key: key}, s.arrivals}
-		s.byKey.Set(key, e)
-		return e, nil
-	}
-	rank, err := s.find(e)
-	if err != nil {
-		return nil, err
-	}
-	s.order.Remove(rank)
-	return e, nil
 }
 
 // find returns the rank of an entry that is in the tree.

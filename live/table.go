@@ -21,18 +21,25 @@ type Table[K comparable, V any] struct {
 	graph *Graph
 	equal func(a, b *V) bool
 
-	// A key keeps its place in memory for as long as it is in the table, so buckets
-	// can point there, and need not hear of a new value.
-	values  shrinkmap.Map[K, *V]
+	byKey   shrinkmap.Map[K, *cell[K, V]]
+	cells   column[*cell[K, V]]
 	changes []change[K, V] // in the commit being computed
 
 	feedsMu sync.Mutex                    // for replacing the list
 	feeds   atomic.Pointer[[]*Feed[K, V]] // the list itself never changes
 }
 
+// A cell holds a key's value for as long as the key is in its table, so a step may
+// keep a pointer to it.
+type cell[K comparable, V any] struct {
+	Entry[K, V]
+	slot int // in the table's column
+}
+
 type change[K comparable, V any] struct {
 	Change[K, V]
-	place *V // where the table keeps New
+	cell *cell[K, V]
+	slot int // the cell's, when the change was made
 }
 
 func newTable[K comparable, V any](g *Graph) *Table[K, V] {
@@ -58,21 +65,21 @@ func (t *Table[K, V]) Get(tx Tx, key K) (V, bool) {
 // Len returns the number of entries, in O(1).
 func (t *Table[K, V]) Len(tx Tx) int {
 	tx.check(t.graph)
-	return t.values.Len()
+	return len(t.cells)
 }
 
 // All yields every entry, in no order and at O(1) each.
 func (t *Table[K, V]) All(tx Tx) iter.Seq2[K, V] {
 	tx.check(t.graph)
-	return entries(tx, t.values.All())
+	return entries(tx, t.cells, func(c *cell[K, V]) *cell[K, V] { return c })
 }
 
-// entries yields the values at some places, for as long as tx is good.
-func entries[K comparable, V any](tx Tx, places iter.Seq2[K, *V]) iter.Seq2[K, V] {
+// entries yields what is in the cells of some items, for as long as tx is good.
+func entries[K comparable, V, T any](tx Tx, items []T, cellOf func(T) *cell[K, V]) iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		tx.checkOpen()
-		for key, place := range places {
-			if !yield(key, *place) {
+		for i := range items {
+			if c := cellOf(items[i]); !yield(c.Key, c.Value) {
 				return
 			}
 			tx.checkOpen() // under iter.Pull, a loop can outlast its Read
@@ -81,46 +88,58 @@ func entries[K comparable, V any](tx Tx, places iter.Seq2[K, *V]) iter.Seq2[K, V
 }
 
 func (t *Table[K, V]) get(key K) (value V, ok bool) {
-	if place := t.values.Get(key); place != nil {
-		return *place, true
+	if c := t.byKey.Get(key); c != nil {
+		return c.Value, true
 	}
 	return value, false
 }
 
-// put gives a key a value or, unless has, takes the key out. A step calls it at
-// most once for each key in a commit, which is what makes the changes net.
-func (t *Table[K, V]) put(key K, value V, has bool) {
-	place := t.values.Get(key)
+// put gives a key a value or, unless has, takes the key out. It takes the key's cell
+// and returns it, either being nil if the key is not in the table.
+//
+// A step changes each key at most once in a commit, which makes the changes net.
+func (t *Table[K, V]) put(c *cell[K, V], key K, value V, has bool) *cell[K, V] {
 	switch {
-	case place == nil && has:
-		place = new(value)
-		t.values.Set(key, place)
-		t.changes = append(t.changes, change[K, V]{Change[K, V]{Key: key, New: value, Has: true}, place})
-	case has:
-		t.replace(key, place, value)
-	case place != nil:
-		t.values.Delete(key)
-		t.changes = append(t.changes, change[K, V]{Change: Change[K, V]{Key: key, Old: *place, Had: true}})
+	case !has:
+		t.remove(c)
+		return nil
+	case c == nil:
+		return t.insert(key, value)
 	}
+	t.replace(c, value)
+	return c
 }
 
-// remove is put for a key that has no value.
-func (t *Table[K, V]) remove(key K) {
-	var none V
-	t.put(key, none, false)
+func (t *Table[K, V]) insert(key K, value V) *cell[K, V] {
+	c := &cell[K, V]{Entry[K, V]{key, value}, len(t.cells)}
+	t.byKey.Set(key, c)
+	t.cells = append(t.cells, c)
+	t.changes = append(t.changes, change[K, V]{Change[K, V]{Key: key, New: value, Has: true}, c, c.slot})
+	return c
 }
 
-func (t *Table[K, V]) replace(key K, place *V, value V) {
+// remove takes a cell out, unless it is nil.
+func (t *Table[K, V]) remove(c *cell[K, V]) {
+	if c == nil {
+		return
+	}
+	t.changes = append(t.changes, change[K, V]{Change[K, V]{Key: c.Key, Old: c.Value, Had: true}, c, c.slot})
+	t.byKey.Delete(c.Key)
+	t.cells[len(t.cells)-1].slot = c.slot
+	t.cells.drop(c.slot)
+}
+
+func (t *Table[K, V]) replace(c *cell[K, V], value V) {
 	// The value is compared where it lies in the list, since a pointer to the
 	// argument would move that to the heap.
 	last := len(t.changes)
-	t.changes = append(t.changes, change[K, V]{Change[K, V]{key, *place, value, true, true}, place})
-	if t.equal(place, &t.changes[last].New) {
+	t.changes = append(t.changes, change[K, V]{Change[K, V]{c.Key, c.Value, value, true, true}, c, c.slot})
+	if t.equal(&c.Value, &t.changes[last].New) {
 		t.changes[last] = change[K, V]{}
 		t.changes = t.changes[:last]
 		return
 	}
-	*place = value
+	c.Value = value
 }
 
 func (t *Table[K, V]) publish() {
