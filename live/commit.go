@@ -29,7 +29,7 @@ type commit struct {
 // A step keeps one table, Groups or Sorted up to date.
 type step struct {
 	name string
-	run  func(commit) error
+	run  func(*commit) error
 }
 
 // An output is a Table of any type.
@@ -64,15 +64,17 @@ func (g *Graph) fill(snapshot *rowstore.Snapshot) {
 }
 
 func (g *Graph) apply(c commit) {
+	g.commit = c
 	var running *step
 	defer func() {
+		g.commit = commit{} // the events are only lent
 		if running != nil {
 			g.fail(functionFailed(running.name, recover()))
 		}
 	}()
 	for i := range g.steps {
 		running = &g.steps[i]
-		err := running.run(c)
+		err := running.run(&g.commit)
 		running = nil
 		if err != nil {
 			g.fail(fmt.Errorf("live: %s: %w", g.steps[i].name, err))

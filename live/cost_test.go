@@ -41,8 +41,7 @@ func TestAChangeOfValueAllocatesNothing(t *testing.T) {
 			must(f.store.Insert(sized("a", n, n)))
 		})
 	}
-	// The one more is the sorted list's leaf, which its only entry leaves empty.
-	require.LessOrEqual(t, allocs(f), allocs(bare)+1)
+	require.Equal(t, allocs(bare), allocs(f))
 }
 
 // heldBy returns the heap that a graph and its feeds take, once work has been done on

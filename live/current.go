@@ -37,7 +37,7 @@ type source[T any] struct {
 	touched  touched
 }
 
-func (s *source[T]) run(c commit) error {
+func (s *source[T]) run(c *commit) error {
 	if c.events == nil {
 		return s.fill(c.store, c.entities)
 	}

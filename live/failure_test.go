@@ -134,11 +134,3 @@ func TestANaNKeyStopsTheGraph(t *testing.T) {
 		})
 	}
 }
-
-func TestAnInconsistentOrderStopsTheGraph(t *testing.T) {
-	f := newFixture(t)
-	live.Sort(f.sizes, func(entry, entry) int { return -1 })
-	f.start().setMany(5)
-	f.set(numbered(0), 9)
-	requireStopped(t, f.g, f.sizes, rowstore.ErrInvalidArgument, "not a consistent order")
-}

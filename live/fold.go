@@ -40,7 +40,7 @@ type total[G comparable, A any] struct {
 	result  *cell[G, A]
 }
 
-func (fd *fold[K, G, V, A]) run(commit) error {
+func (fd *fold[K, G, V, A]) run(*commit) error {
 	for i := range fd.table.changes {
 		if err := fd.follow(&fd.table.changes[i]); err != nil {
 			return err

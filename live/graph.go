@@ -20,6 +20,7 @@ type Graph struct {
 
 	mu        sync.RWMutex // guards the tables' contents, and these:
 	lastEvent rowstore.EventID
+	commit    commit // the one being applied; here, since on the stack it would escape
 	filled    bool
 	fillFrom  *rowstore.Snapshot // as of the last commit heard, until filled
 
@@ -139,8 +140,7 @@ func (g *Graph) Close() {
 //     exited its goroutine;
 //   - [rowstore.ErrTypeMismatch] if any row of the store, current or not, holds a
 //     component as a type that its handle in [Current] cannot read;
-//   - [rowstore.ErrInvalidArgument] if a key or group held a NaN, or the function
-//     of a [Sort] was found not to be a consistent order;
+//   - [rowstore.ErrInvalidArgument] if a key or group held a NaN;
 //   - or whatever else made [Graph.Start] fail.
 //
 // The write that stopped the graph stands, and does not return the error.

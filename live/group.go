@@ -34,7 +34,7 @@ func (gs *Groups[G, K, V]) Count(tx Tx, group G) int {
 	return len(gs.buckets.members(group))
 }
 
-func (gs *Groups[G, K, V]) run(commit) error {
+func (gs *Groups[G, K, V]) run(*commit) error {
 	for i := range gs.table.changes {
 		c := &gs.table.changes[i]
 		first := gs.places.at(c.slot)

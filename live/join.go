@@ -41,7 +41,7 @@ type joined[K, J comparable, V, X any] struct {
 	computed uint64      // the commit in which it last was
 }
 
-func (j *join[K, J, V, W, X]) run(commit) error {
+func (j *join[K, J, V, W, X]) run(*commit) error {
 	j.commits++
 	// The left goes first. It reads right as it now is, so its keys are then done.
 	for i := range j.left.changes {

@@ -7,7 +7,7 @@ func Map[K comparable, V, W any](t *Table[K, V], f func(K, V) (W, bool)) *Table[
 	t.checkArguments(name, f == nil)
 	out := newTable[K, W](t.graph)
 	var made column[*cell[K, W]] // of each of t's entries; nil if it is left out
-	run := func(commit) error {
+	run := func(*commit) error {
 		for i := range t.changes {
 			c := &t.changes[i]
 			result := made.at(c.slot)

@@ -1,22 +1,14 @@
 package live
 
-import (
-	"fmt"
-
-	"github.com/rowstore-go/rowstore"
-	"github.com/rowstore-go/rowstore/internal/ranktree"
-)
-
-var errDisordered = fmt.Errorf("its function is not a consistent order, or a value was changed in place: an entry is not where it was put: %w", rowstore.ErrInvalidArgument)
+import "github.com/rowstore-go/rowstore/internal/ordertree"
 
 // Sorted holds a table's entries in order; see [Sort].
 type Sorted[K comparable, V any] struct {
-	name    string
-	table   *Table[K, V]
-	compare func(a, b Entry[K, V]) int
+	table *Table[K, V]
+	less  func(a, b *sortedEntry[K, V]) bool
 
-	order    ranktree.Tree[sortedEntry[K, V]]
-	entries  column[*sortedEntry[K, V]]
+	order    ordertree.Tree[sortedEntry[K, V]]
+	nodes    column[*ordertree.Node[sortedEntry[K, V]]]
 	arrivals uint64
 }
 
@@ -39,7 +31,10 @@ type sortedEntry[K comparable, V any] struct {
 func Sort[K comparable, V any](t *Table[K, V], compare func(a, b Entry[K, V]) int) *Sorted[K, V] {
 	name := nameAtCaller("Sort")
 	t.checkArguments(name, compare == nil)
-	s := &Sorted[K, V]{name: name, table: t, compare: compare}
+	s := &Sorted[K, V]{table: t, less: func(a, b *sortedEntry[K, V]) bool {
+		order := compare(a.Entry, b.Entry)
+		return order < 0 || order == 0 && a.arrival < b.arrival
+	}}
 	t.graph.declare(step{name, s.run}, nil)
 	return s
 }
@@ -58,74 +53,42 @@ func (s *Sorted[K, V]) Page(tx Tx, offset, limit int) []Entry[K, V] {
 	if offset < 0 || limit < 0 {
 		panic(misuse("Page is given a negative argument: offset %d, limit %d", offset, limit))
 	}
-	size := max(0, min(limit, s.order.Len()-offset))
-	page := make([]Entry[K, V], 0, size)
-	for len(page) < size {
-		next := offset + len(page)
-		leaf, start := s.order.Leaf(next)
-		for _, e := range leaf[next-start : min(len(leaf), offset+size-start)] {
-			page = append(page, e.Entry)
-		}
+	page := make([]Entry[K, V], max(0, min(limit, s.order.Len()-offset)))
+	n := s.order.At(offset)
+	for i := range page {
+		page[i] = n.Item.Entry
+		n = n.Next()
 	}
 	return page
 }
 
-// Rank returns how many entries come before a key's, and whether the key is there.
-// It costs O(log n) calls of compare, on the caller's goroutine, and panics if they
-// show that compare is not a consistent order.
+// Rank returns how many entries come before a key's, and whether the key is there,
+// in O(log n).
 func (s *Sorted[K, V]) Rank(tx Tx, key K) (int, bool) {
 	tx.check(s.table.graph)
 	c := s.table.byKey.Get(key)
 	if c == nil {
 		return 0, false
 	}
-	rank, err := s.find(s.entries[c.slot])
-	if err != nil {
-		panic(fmt.Errorf("live: %s: %w", s.name, err))
-	}
-	return rank, true
+	return s.nodes[c.slot].Rank(), true
 }
 
-func (s *Sorted[K, V]) run(commit) error {
+func (s *Sorted[K, V]) run(*commit) error {
 	for i := range s.table.changes {
 		c := &s.table.changes[i]
 		if c.Had {
-			rank, err := s.find(s.entries[c.slot])
-			if err != nil {
-				return err
-			}
-			s.order.Remove(rank)
+			s.order.Remove(s.nodes[c.slot])
 		} else {
 			s.arrivals++
-			s.entries = append(s.entries, &sortedEntry[K, V]{arrival: s.arrivals})
+			s.nodes = append(s.nodes, &ordertree.Node[sortedEntry[K, V]]{Item: sortedEntry[K, V]{arrival: s.arrivals}})
 		}
 		if !c.Has {
-			s.entries.drop(c.slot)
+			s.nodes.drop(c.slot)
 			continue
 		}
-		e := s.entries[c.slot]
-		e.Entry = Entry[K, V]{c.Key, c.New}
-		s.order.Insert(s.placeOf(e), e, nil, 0)
+		n := s.nodes[c.slot]
+		n.Item.Entry = Entry[K, V]{c.Key, c.New}
+		s.order.Insert(n, s.less)
 	}
 	return nil
-}
-
-// find returns the rank of an entry that is in the tree.
-func (s *Sorted[K, V]) find(e *sortedEntry[K, V]) (int, error) {
-	rank := s.placeOf(e)
-	if rank == s.order.Len() || s.order.At(rank) != e {
-		return 0, errDisordered
-	}
-	return rank, nil
-}
-
-// placeOf returns how many of the tree's entries come before e.
-func (s *Sorted[K, V]) placeOf(e *sortedEntry[K, V]) int {
-	return s.order.Search(ranktree.NoColumn, 0, func(other *sortedEntry[K, V]) bool {
-		if other == e {
-			return false
-		}
-		order := s.compare(other.Entry, e.Entry)
-		return order < 0 || order == 0 && other.arrival < e.arrival
-	})
 }

@@ -107,11 +107,10 @@ func TestANaNValueCanBeSorted(t *testing.T) {
 	require.Equal(t, []path{"c", "a", "b"}, keysInOrder(f, sorted))
 }
 
-func TestRankPanicsRatherThanGuess(t *testing.T) {
+func TestAnInconsistentOrderLosesNoEntry(t *testing.T) {
 	f := newFixture(t)
 	sorted := live.Sort(f.sizes, func(entry, entry) int { return -1 })
-	f.start().setMany(5)
-	f.read(func(tx live.Tx) {
-		requireMisuse(t, "not a consistent order", func() { sorted.Rank(tx, numbered(0)) })
-	})
+	f.start().setMany(4)
+	f.write(sized("e/0", 1, 9), cleared("e/2", 1))
+	require.ElementsMatch(t, []path{"e/0", "e/1", "e/3"}, keysInOrder(f, sorted))
 }
