@@ -74,13 +74,14 @@ func (gs *Groups[G, K, V]) unfile(first *member[G, K, V]) {
 // file puts a cell that is in no bucket into some. It reuses the chain of members
 // that starts at link, and makes it the right length.
 func (gs *Groups[G, K, V]) file(link **member[G, K, V], c *cell[K, V], groups []G) error {
-	for _, group := range groups {
+	for i, group := range groups {
 		b, err := gs.buckets.open(group)
 		if err != nil {
 			return err
 		}
-		if b.endsWith(c) {
-			continue // by has repeated this group
+		// Has by repeated this group? Looking costs a cache miss, which the first is spared.
+		if i > 0 && b.endsWith(c) {
+			continue
 		}
 		if *link == nil {
 			*link = &member[G, K, V]{cell: c}

@@ -30,13 +30,14 @@ type join[K, J comparable, V, W, X any] struct {
 	out   *Table[K, X]
 
 	naming  buckets[J, K, V] // left's entries, by the key of right that they name
-	rows    column[joined[K, J, V, X]]
+	pairs   column[pair[K, J, V, W, X]]
 	commits uint64
 }
 
-// joined is what a join remembers of one of left's entries.
-type joined[K, J comparable, V, X any] struct {
-	place    *member[J, K, V]
+// A pair is what a join remembers of one of left's entries.
+type pair[K, J comparable, V, W, X any] struct {
+	left     *member[J, K, V]
+	right    *cell[J, W] // nil if it is not found
 	result   *cell[K, X] // nil if it is left out
 	computed uint64      // the commit in which it last was
 }
@@ -50,52 +51,67 @@ func (j *join[K, J, V, W, X]) run(*commit) error {
 		}
 	}
 	for i := range j.right.changes {
-		c := &j.right.changes[i]
-		for _, m := range j.naming.members(c.Key) {
-			if row := &j.rows[m.cell.slot]; row.computed != j.commits {
-				j.compute(row, m.cell, c.New, c.Has)
-			}
-		}
+		j.followRight(&j.right.changes[i])
 	}
 	return nil
 }
 
 func (j *join[K, J, V, W, X]) followLeft(c *change[K, V]) error {
-	row := j.rows.at(c.slot)
+	p := j.pairs.at(c.slot)
 	if !c.Has {
-		j.naming.remove(row.place)
-		j.out.remove(row.result)
-		j.rows.drop(c.slot)
+		j.naming.remove(p.left)
+		j.out.remove(p.result)
+		j.pairs.drop(c.slot)
 		return nil
 	}
 	named := j.on(c.Key, c.New)
-	if err := j.refile(row, c.cell, named); err != nil {
-		return err
+	moved := !c.Had || p.left.bucket.group != named
+	if moved {
+		if err := j.move(p, c.cell, named); err != nil {
+			return err
+		}
 	}
-	w, found := j.right.get(named)
-	j.compute(row, c.cell, w, found)
+	if moved || len(j.right.changes) > 0 {
+		p.right = j.right.byKey.Get(named)
+	}
+	j.compute(p)
 	return nil
 }
 
-func (j *join[K, J, V, W, X]) refile(row *joined[K, J, V, X], left *cell[K, V], named J) error {
-	switch {
-	case row.place == nil:
-		row.place = &member[J, K, V]{cell: left}
-	case row.place.bucket.group == named:
-		return nil
-	default:
-		j.naming.remove(row.place)
+func (j *join[K, J, V, W, X]) move(p *pair[K, J, V, W, X], left *cell[K, V], named J) error {
+	if p.left == nil {
+		p.left = &member[J, K, V]{cell: left}
+	} else {
+		j.naming.remove(p.left)
 	}
 	b, err := j.naming.open(named)
 	if err != nil {
 		return err
 	}
-	b.add(row.place)
+	b.add(p.left)
 	return nil
 }
 
-func (j *join[K, J, V, W, X]) compute(row *joined[K, J, V, X], left *cell[K, V], w W, found bool) {
-	value, keep := j.f(left.Key, left.Value, w, found)
-	row.result = j.out.put(row.result, left.Key, value, keep)
-	row.computed = j.commits
+func (j *join[K, J, V, W, X]) followRight(c *change[J, W]) {
+	right := c.cell
+	if !c.Has {
+		right = nil
+	}
+	for _, m := range j.naming.members(c.Key) {
+		if p := &j.pairs[m.cell.slot]; p.computed != j.commits {
+			p.right = right
+			j.compute(p)
+		}
+	}
+}
+
+func (j *join[K, J, V, W, X]) compute(p *pair[K, J, V, W, X]) {
+	var w W
+	if p.right != nil {
+		w = p.right.Value
+	}
+	left := p.left.cell
+	value, keep := j.f(left.Key, left.Value, w, p.right != nil)
+	p.result = j.out.put(p.result, left.Key, value, keep)
+	p.computed = j.commits
 }

@@ -57,9 +57,12 @@ func (t *Table[K, V]) checkArguments(name string, lacksFunction bool) {
 }
 
 // Get returns the value under a key, in O(1).
-func (t *Table[K, V]) Get(tx Tx, key K) (V, bool) {
+func (t *Table[K, V]) Get(tx Tx, key K) (value V, ok bool) {
 	tx.check(t.graph)
-	return t.get(key)
+	if c := t.byKey.Get(key); c != nil {
+		return c.Value, true
+	}
+	return value, false
 }
 
 // Len returns the number of entries, in O(1).
@@ -85,13 +88,6 @@ func entries[K comparable, V, T any](tx Tx, items []T, cellOf func(T) *cell[K, V
 			tx.checkOpen() // under iter.Pull, a loop can outlast its Read
 		}
 	}
-}
-
-func (t *Table[K, V]) get(key K) (value V, ok bool) {
-	if c := t.byKey.Get(key); c != nil {
-		return c.Value, true
-	}
-	return value, false
 }
 
 // put gives a key a value or, unless has, takes the key out. It takes the key's cell
