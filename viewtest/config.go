@@ -10,11 +10,19 @@ import (
 	"github.com/rowstore-go/rowstore"
 )
 
-// A Config describes a view of type V, whose state can be read as an S. New and
-// State are required.
+// A Config describes a view of type V, whose state can be read as an S. State
+// is required, and so is one of New and NewOn.
 type Config[V rowstore.StoreView, S any] struct {
 	// New returns an empty view that shares nothing with earlier ones.
 	New func() V
+
+	// NewOn is New for a view that reads its store in its callback. It gets the
+	// stores that will feed the view, as many as [Config.Stores] says and all empty.
+	// It must not register the view, and the view must not write to them.
+	//
+	// Whenever the view hears a commit, its store reads exactly as of that commit.
+	// A fresh view gets stores of its own, which only ever hold the live rows.
+	NewOn func(stores []*rowstore.Store) V
 
 	// State returns what is to be compared, which may be the view's own maps
 	// and need not be a copy. It is called after every step.
@@ -63,8 +71,10 @@ func (c *Config[V, S]) setDefaults() {
 func (c *Config[V, S]) validate() error {
 	var problem string
 	switch {
-	case c.New == nil:
-		problem = "Config.New is nil"
+	case c.New == nil && c.NewOn == nil:
+		problem = "Config.New is nil, and so is Config.NewOn"
+	case c.New != nil && c.NewOn != nil:
+		problem = "Config.New and Config.NewOn are both set"
 	case c.State == nil:
 		problem = "Config.State is nil"
 	case c.Stores < 0:
@@ -76,7 +86,7 @@ func (c *Config[V, S]) validate() error {
 	case c.Rows != nil && len(c.Rows) == 0:
 		problem = "Config.Rows is empty; leave it nil for made-up rows"
 	default:
-		problem = checkNew(c.New)
+		problem = c.checkNew()
 	}
 	if problem != "" {
 		return fmt.Errorf("%w: %s", rowstore.ErrInvalidArgument, problem)
@@ -84,22 +94,44 @@ func (c *Config[V, S]) validate() error {
 	return checkRows(c.Rows)
 }
 
-// checkNew returns what is wrong with a constructor, or "". A view compared
+// constructor names the function that makes views.
+func (c *Config[V, S]) constructor() string {
+	if c.NewOn != nil {
+		return "Config.NewOn"
+	}
+	return "Config.New"
+}
+
+// newView returns an empty view, and empty stores to feed it.
+func (c *Config[V, S]) newView() (V, []*rowstore.Store) {
+	stores := make([]*rowstore.Store, max(c.Stores, 1))
+	for i := range stores {
+		stores[i], _ = rowstore.New(rowstore.WithID(storeID(i))) // only a bad option fails
+	}
+	if c.NewOn != nil {
+		return c.NewOn(slices.Clone(stores)), stores
+	}
+	return c.New(), stores
+}
+
+// checkNew returns what is wrong with the constructor, or "". A view compared
 // with itself could pass whatever it did.
-func checkNew[V any](newView func() V) (problem string) {
+func (c *Config[V, S]) checkNew() (problem string) {
 	defer func() {
 		if r := recover(); r != nil {
-			problem = fmt.Sprintf("Config.New panicked: %v%s", r, panicSite())
+			problem = fmt.Sprintf("%s panicked: %v%s", c.constructor(), r, panicSite())
 		}
 	}()
-	a, b := reflect.ValueOf(newView()), reflect.ValueOf(newView())
+	first, _ := c.newView()
+	second, _ := c.newView()
+	a, b := reflect.ValueOf(first), reflect.ValueOf(second)
 	// Pointers to values of no size may be equal without being shared.
 	hasIdentity := a.Kind() == reflect.Map || a.Kind() == reflect.Pointer && a.Type().Elem().Size() > 0
 	switch {
 	case !a.IsValid() || !b.IsValid() || hasIdentity && a.IsNil():
-		return "Config.New returned nil"
+		return c.constructor() + " returned nil"
 	case hasIdentity && a.Type() == b.Type() && a.UnsafePointer() == b.UnsafePointer():
-		return "Config.New returned the same view twice"
+		return c.constructor() + " returned the same view twice"
 	}
 	return ""
 }

@@ -13,6 +13,7 @@ import (
 var (
 	errKeptSlice    = errors.New("the view keeps the slice that it is lent: it passes only if that slice is never reused")
 	errChangedSlice = errors.New("the view changed the slice that it was lent")
+	errWrote        = errors.New("the view wrote to its store, which refuses that from a callback")
 )
 
 // lending says what becomes of a slice once the view has returned from it.
@@ -36,7 +37,8 @@ type outcome struct {
 }
 
 // A player holds one view and its stores. It passes events on after each write
-// rather than from within it, so that it owns the slice and sees any panic.
+// rather than from within it, so that it owns the slice and sees any panic. The
+// stores have no trigger or retention, so they are still as of that commit.
 type player[V rowstore.StoreView, S any] struct {
 	cfg        Config[V, S]
 	lending    lending
@@ -48,20 +50,13 @@ type player[V rowstore.StoreView, S any] struct {
 
 // play takes a new view through the steps, and stops at the first failure.
 func play[V rowstore.StoreView, S any](cfg Config[V, S], steps []step, l lending) (out outcome) {
-	p := player[V, S]{cfg: cfg, lending: l, registered: make([]bool, cfg.Stores), calling: "Config.New"}
+	p := player[V, S]{cfg: cfg, lending: l, registered: make([]bool, cfg.Stores), calling: cfg.constructor()}
 	defer func() {
 		if r := recover(); r != nil {
 			out.err = fmt.Errorf("%s panicked: %v%s", p.calling, r, panicSite())
 		}
 	}()
-	for i := range cfg.Stores {
-		store, err := rowstore.New(rowstore.WithID(storeID(i)))
-		if err != nil {
-			return outcome{err: err}
-		}
-		p.stores = append(p.stores, store)
-	}
-	p.view = cfg.New()
+	p.view, p.stores = cfg.newView()
 
 	empty, err := p.compare()
 	if err != nil {
@@ -93,7 +88,7 @@ func (p *player[V, S]) do(s step) error {
 	if err != nil || len(events) == 0 || !p.registered[s.store] {
 		return err
 	}
-	return p.lend(events)
+	return p.lend(p.stores[s.store], events)
 }
 
 // replay cuts up the store's own replay, as a store with many rows would.
@@ -107,17 +102,20 @@ func (p *player[V, S]) replay(store *rowstore.Store, chunk int) error {
 	}
 	reg.Unregister()
 	for events := range slices.Chunk(replayed, chunk) {
-		if err := p.lend(events); err != nil {
+		if err := p.lend(store, events); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *player[V, S]) lend(events []rowstore.StoreEvent) error {
-	lent := slices.Clip(slices.Clone(events))
+func (p *player[V, S]) lend(from *rowstore.Store, events []rowstore.StoreEvent) error {
+	lent, last := slices.Clip(slices.Clone(events)), from.LastEventID()
 	p.calling = "the view"
 	p.view.OnEvents(lent)
+	if from.LastEventID() != last {
+		return errWrote
+	}
 	if !slices.EqualFunc(lent, events, sameEvent) {
 		return errChangedSlice
 	}
@@ -137,35 +135,36 @@ func sameEvent(a, b rowstore.StoreEvent) bool {
 func (p *player[V, S]) compare() ([]string, error) {
 	p.calling = "Config.State"
 	got := flatten(p.cfg.State(p.view))
-	source, state := p.expected()
+	source, state, err := p.expected()
+	if err != nil {
+		return nil, err
+	}
 	if want := flatten(state); !slices.Equal(got, want) {
 		return nil, fmt.Errorf("the view differs from %s%s", source, difference(got, want))
 	}
 	return got, nil
 }
 
-func (p *player[V, S]) expected() (source string, state S) {
+func (p *player[V, S]) expected() (source string, state S, err error) {
 	if p.cfg.Recount != nil {
 		p.calling = "Config.Recount"
-		return "the recount", p.cfg.Recount(p.live)
+		return "the recount", p.cfg.Recount(p.live), nil
 	}
 	// The fresh view gets the easiest history there is: no replay, no batch,
 	// no deletion, and slices that it may keep.
-	p.calling = "Config.New"
-	fresh := p.cfg.New()
+	p.calling = p.cfg.constructor()
+	fresh, stores := p.cfg.newView()
 	p.calling = "a fresh view"
-	inserts := map[rowstore.StoreID]uint64{}
 	for id, row := range p.live {
-		inserts[id]++
-		fresh.OnEvents([]rowstore.StoreEvent{{
-			StoreID:    id,
-			Generation: rowstore.Generation{Inserts: inserts[id]},
-			EventID:    rowstore.EventID(inserts[id]),
-			StoreDiff:  rowstore.Add(row),
-		}})
+		i := slices.IndexFunc(stores, func(s *rowstore.Store) bool { return s.ID() == id })
+		event, err := stores[i].Insert(row)
+		if err != nil {
+			return "", state, err
+		}
+		fresh.OnEvents([]rowstore.StoreEvent{event})
 	}
 	p.calling = "Config.State"
-	return "a fresh view of the live rows", p.cfg.State(fresh)
+	return "a fresh view of the live rows", p.cfg.State(fresh), nil
 }
 
 // live yields the rows of the stores that the view is registered on.

@@ -8,6 +8,8 @@
 // changes nor keeps the slice that it is lent. A failure gives the seed, and a
 // sequence shrunk until no one step or row of it can be left out.
 //
+// For a view that reads its store in its callback, give [Config.NewOn].
+//
 // # Traps
 //
 //   - Only what [Config.State] returns is compared. To catch a leak of empty
