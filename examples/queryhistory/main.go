@@ -1,5 +1,6 @@
 // Queryhistory keeps a warehouse's query history: a numbered list for each
-// database, read in pages that stay full and exact as entries change and go.
+// database, read in pages that stay full and exact as entries change and go, and
+// a list of all the databases in numeric order.
 //
 //	go run ./examples/queryhistory
 package main
@@ -67,6 +68,43 @@ func main() {
 	fmt.Println("\nEight writers at once, each after the same name and a number")
 	fmt.Println("  databases named staging:", race(w, logs, 8))
 	printPages("logs", logs, oldestFirst, 12)
+
+	fmt.Println("\nAll the databases, with db10 after db9, in pages of 5")
+	all := must(newCatalog(w.store))
+	defer all.graph.Close()
+	for i := range 9 {
+		must(w.create(fmt.Sprint("tenant-", i)))
+	}
+	printCatalog(all)
+
+	fmt.Println("\nAfter dropping db2 and its history")
+	must(w.store.DeleteWhere(rowstore.Query{Entity: logs.id, Subtree: true}))
+	printCatalog(all)
+}
+
+// printCatalog prints every page by its offset, from each end.
+func printCatalog(c catalog) {
+	const limit = 5
+	printFrom := func(label string, o order) {
+		fmt.Printf("  %-14s", label)
+		for offset := 0; ; offset += limit {
+			page := must(c.page(o, offset, limit))
+			if len(page) == 0 {
+				break
+			}
+			fmt.Printf(" %v", ids(page))
+		}
+		fmt.Println()
+	}
+	printFrom("from the start", oldestFirst)
+	printFrom("from the end", newestFirst)
+}
+
+func ids(page []listing) (ids []rowstore.EntityPath) {
+	for _, l := range page {
+		ids = append(ids, l.Key)
+	}
+	return ids
 }
 
 // race has writers each try to create the same database, and record a query in d.

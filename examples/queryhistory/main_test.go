@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"math"
 	"testing"
 
@@ -54,6 +55,23 @@ func Example() {
 	// Eight writers at once, each after the same name and a number
 	//   databases named staging: 1
 	//   logs                         [1 2 3 4 5 6 7 8 9]
+	//
+	// All the databases, with db10 after db9, in pages of 5
+	//   from the start [db1 db2 db3 db4 db5] [db6 db7 db8 db9 db10] [db11 db12]
+	//   from the end   [db12 db11 db10 db9 db8] [db7 db6 db5 db4 db3] [db2 db1]
+	//
+	// After dropping db2 and its history
+	//   from the start [db1 db3 db4 db5 db6] [db7 db8 db9 db10 db11] [db12]
+	//   from the end   [db12 db11 db10 db9 db8] [db7 db6 db5 db4 db3] [db1]
+}
+
+func TestNamesGoByTheirNumbers(t *testing.T) {
+	names := []string{"a10", "db", "db0", "db1", "db02", "db2", "db10", "db99999999999999999999", "dc1"}
+	for i, a := range names {
+		for j, b := range names {
+			require.Equal(t, cmp.Compare(i, j), compareNumeric(a, b), "%s and %s", a, b)
+		}
+	}
 }
 
 func TestNumbersKeepTheirOrderPastMaxInt64(t *testing.T) {
