@@ -38,6 +38,8 @@
 //     it then differs from the last each time that it is computed.
 //   - A panic in a table's function, or a component of the wrong type, stops the
 //     graph for good. The store carries on; see [Graph.Err].
+//   - A feed says nothing of a key that changes and changes back between two calls.
+//     So keep a key on a work list until the feed says that it is done.
 //   - Only a [Sorted] has an order.
 //   - Tables take memory outside any cap on the store. An entity whose last row a
 //     retention removes leaves the tables too: see [rowstore.GCOptions] for
