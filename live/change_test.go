@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 
@@ -78,7 +79,7 @@ func TestAValueIsAChangeUnlessDeepEqualToTheLast(t *testing.T) {
 	requireDeepEqualsVerdict(t, struct{}{})
 	requireDeepEqualsVerdict(t, flat{}, flat{name: "a"}, flat{name: string([]byte("a"))}, flat{level: [2]float32{1: float32(nan)}})
 	requireDeepEqualsVerdict(t, deep{}, deep{[1]*int{new(1)}}, deep{[1]*int{new(1)}}, deep{[1]*int{new(2)}})
-	requireDeepEqualsVerdict(t, blank{1, 1}, blank{2, 1})
+	requireDeepEqualsVerdict(t, blank{}, *(*blank)(unsafe.Pointer(&[2]int{1, 0}))) // as padding that came from C might
 	requireDeepEqualsVerdict(t, nil, []float64{}, []float64{1}, []float64{1}, []float64{nan}, []float64{nan})
 	requireDeepEqualsVerdict(t, nil, ints{}, ints{"a": 1}, ints{"a": 1})
 	requireDeepEqualsVerdict[any](t, nil, 1, int64(1), []int{1}, []int{1}, nan)

@@ -98,17 +98,30 @@ func TestNothingKeepsAValueThatHasLeft(t *testing.T) {
 	live.Group(blobs, func(_ path, b *blob) []*blob { return []*blob{b} })
 	live.Fold(blobs, func(_ path, b *blob) *blob { return b }, func(_, b *blob, _ int) *blob { return b })
 	live.Sort(blobs, func(a, b live.Entry[path, *blob]) int { return 0 })
-	f.start().setMany(3)
-	closed := following(t, blobs)
-	f.set(numbered(0), 1) // an equal value
-	f.set(numbered(1), 9)
-	closed.Close()
-	f.gc(rowstore.GCOptions{Target: rowstore.Everything()})
-
-	runtime.GC()
-	require.Len(t, values, 5)
-	for _, v := range values {
-		require.Nil(t, v.Value())
+	kept := func() (indexes []int) {
+		runtime.GC()
+		for i, v := range values {
+			if v.Value() != nil {
+				indexes = append(indexes, i)
+			}
+		}
+		return indexes
 	}
-	runtime.KeepAlive(closed)
+	f.start().setMany(3)
+	f.set(numbered(0), 1)
+	require.Equal(t, []int{0, 1, 2}, kept(), "an equal value is dropped")
+
+	feed := following(t, blobs)
+	f.set(numbered(1), 9)
+	feed.Close()
+	require.Equal(t, []int{0, 2, 4}, kept(), "a closed feed has no old values")
+
+	f.write(cleared(numbered(2), 1))
+	require.Equal(t, []int{0, 4}, kept())
+
+	closed := weak.Make(feed)
+	f.gc(rowstore.GCOptions{Target: rowstore.Everything()})
+	require.Empty(t, kept())
+	require.Nil(t, closed.Value())
+	runtime.KeepAlive(f)
 }
