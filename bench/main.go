@@ -52,7 +52,7 @@ func parseFlags(args []string) (o options, err error) {
 		}
 		workNames = append(workNames, workGroups[s.name]...)
 	}
-	work := flags.String("work", strings.Join(workNames, ","), "workloads to run, or the groups regular, irregular, telemetry and durable")
+	work := flags.String("work", strings.Join(workNames, ","), "workloads to run, or the groups regular, irregular, telemetry, live and durable")
 	names := flags.String("engines", strings.Join(engineNames, ","), "engines to run")
 	flags.IntVar(&o.n, "n", defaultRows, "rows in a store, a multiple of 1000; below the default, fixed sizes shrink in step")
 	flags.IntVar(&o.reps, "reps", 3, "repetitions; the median is reported")
