@@ -65,10 +65,6 @@ func (d StoreDiff) Delta() int {
 	return 0
 }
 
-func (d *StoreDiff) isWellFormed() bool {
-	return (d.Kind == Addition || d.Kind == Deletion) && d.Row.rec != nil && d.Row.rec.Shape().Err == nil
-}
-
 // check refuses a write's i-th diff if it is malformed.
 func (d StoreDiff) check(i int) error {
 	if d.Delta() == 0 {

@@ -64,22 +64,37 @@ func (tx *txn) apply(draft []StoreEvent) error {
 		if i == tx.limit {
 			return errOverLimit
 		}
-		d := &draft[i].StoreDiff
-		if !d.isWellFormed() {
-			return d.check(i)
+		var err error
+		if d := &draft[i].StoreDiff; tx.isNewest(d) {
+			err = tx.add(d.Row.rec)
+		} else {
+			err = tx.checkAndChange(d, i)
 		}
-		// An id above all so far needs no look-up.
-		if r := d.Row.rec; d.Kind == Addition && !tx.highest.Less(r.ID) {
-			if err := tx.checkNotRemoved(r); err != nil {
-				return err
-			}
-		}
-		if err := tx.change(d); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	tx.events = draft
 	return nil
+}
+
+// isNewest reports whether a diff adds a well-formed row whose id is above all so far.
+func (tx *txn) isNewest(d *StoreDiff) bool {
+	r := d.Row.rec
+	return d.Kind == Addition && r != nil && tx.highest.Less(r.ID) && r.Shape().Err == nil
+}
+
+// checkAndChange stages a write's i-th diff, whatever it holds.
+func (tx *txn) checkAndChange(d *StoreDiff, i int) error {
+	if err := d.check(i); err != nil {
+		return err
+	}
+	if d.Kind == Addition {
+		if err := tx.checkNotRemoved(d.Row.rec); err != nil {
+			return err
+		}
+	}
+	return tx.change(d)
 }
 
 func (tx *txn) expect(draft []StoreEvent) {
@@ -90,14 +105,18 @@ func (tx *txn) expect(draft []StoreEvent) {
 // store's past. It gives a removal the row that it removed.
 func (tx *txn) change(d *StoreDiff) error {
 	r := d.Row.rec
-	if d.Kind == Deletion {
-		removed, _ := tx.remove(r)
-		if removed == nil {
-			return notFound(r)
-		}
-		d.Row.rec = removed
-		return nil
+	if d.Kind == Addition {
+		return tx.add(r)
 	}
+	removed, _ := tx.remove(r)
+	if removed == nil {
+		return notFound(r)
+	}
+	d.Row.rec = removed
+	return nil
+}
+
+func (tx *txn) add(r *record.Record) error {
 	e, err := tx.store.index.Add(r)
 	if err != nil {
 		return explainRefusal(r, err)
