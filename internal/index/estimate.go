@@ -22,7 +22,7 @@ const (
 	// A table's trees have about half a leaf of spare room, whatever their size.
 	slackRows   = 56
 	entrySlack  = 2 + word/2
-	columnSlack = 3
+	columnSlack = 2
 
 	laneBytes     = 64 + 13*word
 	disorderBytes = 6 + word // more for a row in a lane that is filled at random
@@ -96,7 +96,7 @@ func (t *table) irregularBytes() int64 {
 			disturbed += disturbedBy(descents, deep)
 		}
 	}
-	bytes += int64(disturbed)*disorderBytes - int64(min(disturbed, deep))*(disorderBytes-6)
+	bytes += int64(disturbed)*disorderBytes - int64(min(disturbed, deep))*(disorderBytes-8)
 	if t.more.variants == nil || t.more.variants.byShape.Len() == 1 {
 		return bytes
 	}
