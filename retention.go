@@ -14,7 +14,8 @@ import "github.com/rowstore-go/rowstore/internal/sweep"
 // nothing runs none, so an idle store keeps rows past their age. One that runs
 // out of Budget carries on at the next write. The amortised cost does not grow
 // with the number of protected rows or entities, nor with that of scopes whose
-// entities the write misses. Those still expire by the clock.
+// entities the write misses. Those still expire by the clock, which a write reads
+// once for each different age.
 //
 // If protected rows alone exceed a size target, writes still succeed;
 // [Stats.OverTarget] is true, and the error handler hears [ErrOverTarget] each

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/rowstore-go/rowstore/internal/index"
+	"github.com/rowstore-go/rowstore/internal/ordertree"
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
@@ -21,7 +22,7 @@ type retention struct {
 	// These are kept by [Retentions].
 	number      int
 	awake, over bool
-	alarm       int64 // the [Target.cutoff] at which to wake
+	alarm       *ordertree.Node[alarm] // nil unless it goes by the clock
 }
 
 func newRetention(ix *index.Index, opts Options, number int) *Sweep {
@@ -120,7 +121,7 @@ func (w *Sweep) nextExpiry() int64 {
 			return idTime(r.ID.Hi)
 		}
 	}
-	return math.MaxInt64
+	return never
 }
 
 // isOver reports whether a size target is unmet with every row protected.

@@ -17,7 +17,7 @@ type Retentions struct {
 	all      []*Sweep
 	unscoped []*Sweep
 	scoped   query.Router[*Sweep] // by their reach
-	clocked  []*Sweep
+	clocks   []*clock
 
 	awake   []int // their numbers, ascending
 	over    int   // how many were over their targets when last awake
@@ -27,6 +27,7 @@ type Retentions struct {
 // Retain returns the retentions of an index, all awake.
 func Retain(ix *index.Index, opts []Options) *Retentions {
 	rs := new(Retentions)
+	clocks := map[Target]*clock{}
 	for n, o := range opts {
 		w := newRetention(ix, o, n)
 		rs.all = append(rs.all, w)
@@ -36,7 +37,12 @@ func Retain(ix *index.Index, opts []Options) *Retentions {
 			rs.scoped = rs.scoped.With(reach, w)
 		}
 		if o.Target.goesByClock() {
-			rs.clocked = append(rs.clocked, w)
+			age := Target{Kind: o.Target.Kind, N: o.Target.N}
+			if clocks[age] == nil {
+				clocks[age] = &clock{target: age}
+				rs.clocks = append(rs.clocks, clocks[age])
+			}
+			w.retention.alarm = clocks[age].add(w)
 		}
 		rs.wake(w)
 	}
@@ -79,32 +85,17 @@ func (rs *Retentions) wake(w *Sweep) {
 // ready for [Sweep.Run], and its number; or nil.
 func (rs *Retentions) Next(from int) (*Sweep, int) {
 	if from == 0 {
-		rs.wakeByClock()
+		for _, c := range rs.clocks {
+			c.ring(rs.wake)
+		}
 	}
-	for _, n := range rs.awake {
-		if n >= from && rs.all[n].prepare() {
+	first, _ := slices.BinarySearch(rs.awake, from)
+	for _, n := range rs.awake[first:] {
+		if rs.all[n].prepare() {
 			return rs.all[n], n
 		}
 	}
 	return nil, 0
-}
-
-func (rs *Retentions) wakeByClock() {
-	var (
-		last   Target // many scopes share a target, and so one look at the clock
-		cutoff int64
-	)
-	for _, w := range rs.clocked {
-		if w.retention.awake {
-			continue
-		}
-		if t := &w.opts.Target; *t != last {
-			last, cutoff = *t, t.cutoff()
-		}
-		if w.retention.alarm <= cutoff {
-			rs.wake(w)
-		}
-	}
 }
 
 // Settle ends a write, and puts to sleep the retentions that have nothing left to do.
@@ -123,8 +114,8 @@ func (rs *Retentions) Settle() (over bool) {
 		rt.awake = w.hasWork()
 		if rt.awake {
 			stillAwake = append(stillAwake, n)
-		} else {
-			rt.alarm = w.nextExpiry()
+		} else if rt.alarm != nil {
+			setAlarm(rt.alarm, w.nextExpiry())
 		}
 	}
 	rs.awake = stillAwake

@@ -3,6 +3,7 @@ package sweep
 import (
 	"fmt"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -156,4 +157,30 @@ func TestAWriteWakesOnlyTheScopesThatItReaches(t *testing.T) {
 	require.Equal(t, []int{42}, s.all.awake)
 	s.all.Settle()
 	require.Empty(t, s.all.awake)
+}
+
+func TestTheClockTouchesOnlyTheScopesThatAreDue(t *testing.T) {
+	const scopes, due = 100, 3
+	synctest.Test(t, func(t *testing.T) {
+		var opts []Options
+		for i := range scopes {
+			age := time.Duration(1+i%2) * time.Hour
+			opts = append(opts, Options{Target: Target{Kind: MaxAge, N: int64(age)}, Scope: query.Query{Entity: fmt.Sprint("host/", i)}})
+		}
+		ix := index.New()
+		s := retained{T: t, index: ix, all: Retain(ix, opts)}
+		for i := scopes - 1; i >= 0; i-- {
+			s.add(rowtest.Of(record.ID{Hi: uint64(time.Now().UnixNano())}, fmt.Sprint("host/", i), rowtest.At(0), rowtest.Cell("n", 1)))
+			time.Sleep(time.Second)
+		}
+		s.all.Next(0)
+		s.all.Settle()
+		for _, w := range s.all.all[:scopes-2*due] {
+			w.retention = nil // so that to look at it panics
+		}
+
+		time.Sleep(time.Hour - scopes*time.Second + 2*due*time.Second)
+		s.all.Next(0)
+		require.Equal(t, []int{94, 96, 98}, s.all.awake)
+	})
 }
