@@ -78,8 +78,11 @@ func (o *GCOptions) check() error {
 	}
 	for i := range o.Protect {
 		if err := o.Protect[i].check(); err != nil {
-			return err
+			return during(err, "Protect[%d]", i)
 		}
 	}
-	return o.Scope.check()
+	if err := o.Scope.check(); err != nil {
+		return during(err, "Scope")
+	}
+	return nil
 }

@@ -138,6 +138,8 @@ func TestBadScopesAndAgesAreRefused(t *testing.T) {
 		"timestamp timeline": {Target: rowstore.MaxAgeOn(frameLine, time.Second)},
 		"MaxAgeOn":           {Target: rowstore.MaxAgeOn(rowstore.Timeline{}, time.Second)},
 		"negative":           {Target: rowstore.MaxAgeOn(wallLine, -1)},
+		"(in Protect[1])":    {Target: rowstore.KeepRows(1), Protect: []rowstore.Query{{}, {During: rowstore.TimeRange{Max: 5}}}},
+		"(in Scope)":         {Target: rowstore.KeepRows(1), Scope: rowstore.Query{During: rowstore.TimeRange{Max: 5}}},
 		"timeline":           {Target: rowstore.KeepRows(1), Scope: rowstore.Query{During: rowstore.TimeRange{Max: 5}}},
 	} {
 		_, err := storeOf(t).GC(opts)
