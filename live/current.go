@@ -1,6 +1,7 @@
 package live
 
 import (
+	"fmt"
 	"math"
 	"strings"
 
@@ -123,7 +124,7 @@ func (s *source[T]) put(entity rowstore.EntityPath, latest rowstore.Row, has boo
 	if !ok { // the type is right, so its UnmarshalBinary has failed
 		cell, _ := latest.Cell(s.component.Name())
 		_, err := s.component.Decode(cell)
-		return err
+		return fmt.Errorf("row %v at %.200q: %w", latest.ID(), string(entity), err)
 	}
 	s.out.put(c, entity, value, true)
 	return nil

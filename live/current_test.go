@@ -122,7 +122,9 @@ func TestAValueThatCannotBeDecodedIsNotPassedOver(t *testing.T) {
 	late := live.New(f.store)
 	live.Current(f.g, "", tokens, tick)
 	live.Current(late, "", tokens, tick)
-	f.start().write(rowstore.NewRow("a", at(0), tokens.Cell(token{})))
+	bad := rowstore.NewRow("a", at(0), tokens.Cell(token{}))
+	f.start().write(bad)
 	requireStopped(t, f.g, f.sizes, rowstore.ErrTypeMismatch, "expired")
+	require.ErrorContains(t, f.g.Err(), "row "+bad.ID().String()+` at "a"`, "no new graph can start until that row is found")
 	require.ErrorIs(t, late.Start(), rowstore.ErrTypeMismatch)
 }

@@ -27,8 +27,8 @@
 // # Traps
 //
 //   - The functions that define tables must be pure: the same arguments give the
-//     same result. They run on the writer's goroutine, and must not write to the
-//     store or read the graph.
+//     same result. They run on the writer's goroutine, or on Start's, and must not
+//     write to the store or read the graph: either can deadlock.
 //   - Values are shared between tables, readers and feeds. Never change what a
 //     value's slices, maps or pointers refer to.
 //   - Writes wait for Read. Keep its function short, and do not write from it.

@@ -139,7 +139,8 @@ func (g *Graph) Close() {
 //   - [rowstore.ErrViewPanic], with the stack, if a table's function panicked or
 //     exited its goroutine;
 //   - [rowstore.ErrTypeMismatch] if any row of the store, current or not, holds a
-//     component as a type that its handle in [Current] cannot read;
+//     component as a type that its handle in [Current] cannot read, or if a current
+//     value's UnmarshalBinary fails;
 //   - [rowstore.ErrInvalidArgument] if a key or group held a NaN;
 //   - or whatever else made [Graph.Start] fail.
 //
