@@ -26,7 +26,7 @@ func misuse(format string, args ...any) error {
 
 // checkKey refuses a key that a map would take and never find again.
 func checkKey[K comparable](key K) error {
-	if key != key { //nolint:staticcheck // this is how to find a NaN in any type
+	if key != key { // this is how to find a NaN in any type
 		return fmt.Errorf("the key %v does not equal itself, since it holds a NaN: %w", key, rowstore.ErrInvalidArgument)
 	}
 	return nil
