@@ -11,17 +11,26 @@ import (
 type componentsJSON struct {
 	Components []json.RawMessage `json:"components"`
 	Next       string            `json:"next"`
+	Exists     bool              `json:"exists"`
 }
 
 type componentJSON struct {
-	Name    nameJSON   `json:"name"`
-	Type    string     `json:"type"`
-	Numeric bool       `json:"numeric"`
-	Fields  []nameJSON `json:"fields"`
-	Value   *cellJSON  `json:"value"`
-	RowID   string     `json:"rowId"`
-	Time    string     `json:"time"`
-	Static  bool       `json:"static"`
+	Name        nameJSON   `json:"name"`
+	Type        string     `json:"type"`
+	Numeric     bool       `json:"numeric"`
+	Fields      []nameJSON `json:"fields"`
+	Value       *cellJSON  `json:"value"`
+	RowID       string     `json:"rowId"`
+	Time        string     `json:"time"`
+	Static      bool       `json:"static"`
+	Cleared     *clearJSON `json:"cleared"`
+	OffTimeline bool       `json:"offTimeline"`
+}
+
+type clearJSON struct {
+	RowID  rowstore.RowID `json:"rowId"`
+	Time   string         `json:"time"`
+	Static bool           `json:"static"`
 }
 
 func (in *Inspector) components(p *params) any {
@@ -32,6 +41,7 @@ func (in *Inspector) components(p *params) any {
 		out        componentsJSON
 		components list
 	)
+	_, out.Exists = in.tree.Info(entity)
 	names := snap.Components(entity)
 	for i, name := range names {
 		if name <= after {
@@ -54,14 +64,25 @@ func componentAt(snap *rowstore.Snapshot, entity rowstore.EntityPath, name rowst
 		cell, _ := row.Cell(name)
 		t = cell.Type()
 		out.Value, out.RowID, out.Static = cellOf(row, cell), row.ID().String(), row.IsStatic()
-		if since, ok := row.Time(at.Timeline); ok {
-			out.Time = strconv.FormatInt(since, 10)
-		}
+		out.Time = timeOn(row, at.Timeline)
 	} else {
 		t = findType(snap, entity, name, at.Timeline)
+		if row, ok := clearedBy(snap, entity, name, at); ok {
+			out.Cleared = &clearJSON{row.ID(), timeOn(row, at.Timeline), row.IsStatic()}
+		} else {
+			out.OffTimeline = snap.Count(rowstore.Query{Entity: entity, Component: name, During: at.Timeline.All()}) == 0
+		}
 	}
 	out.Type, out.Numeric, out.Fields = textOf(t.String()), numeric(t), appendNumericFields([]nameJSON{}, "", t)
 	return out
+}
+
+// timeOn is "" for a row that is not on the timeline.
+func timeOn(row rowstore.Row, tl rowstore.Timeline) string {
+	if t, ok := row.Time(tl); ok {
+		return strconv.FormatInt(t, 10)
+	}
+	return ""
 }
 
 // findType looks in a few of the entity's rows for the type of a component that

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/rowstore-go/rowstore"
 )
 
 const eventStreamType = "text/event-stream"
@@ -28,12 +30,16 @@ func newEventStream(w http.ResponseWriter, stalled func()) *eventStream {
 	return &eventStream{w: w, control: http.NewResponseController(w), stalled: stalled}
 }
 
-func (s *eventStream) send(event string, data any) error {
-	return s.write(fmt.Appendf(nil, "event: %s\ndata: %s\n\n", event, encode(data)))
+// send gives the event, as its id, the position from which to resume after it.
+func (s *eventStream) send(event string, data any, after rowstore.Position) error {
+	return s.write(fmt.Appendf(nil, "event: %s\ndata: %s\nid: %s\n\n", event, encode(data), after))
 }
 
-// heartbeat writes a comment, which keeps proxies from closing a quiet stream.
-func (s *eventStream) heartbeat() error { return s.write([]byte(":\n\n")) }
+// heartbeat writes a comment, which keeps proxies from closing a quiet stream, and
+// the position, which moves on with the commits that the filter passes over.
+func (s *eventStream) heartbeat(at rowstore.Position) error {
+	return s.write(fmt.Appendf(nil, ":\nid: %s\n\n", at))
+}
 
 func (s *eventStream) write(b []byte) error {
 	defer time.AfterFunc(tailWriteTimeout, s.stalled).Stop()

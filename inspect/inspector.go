@@ -19,6 +19,7 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 type Inspector struct {
 	store         *rowstore.Store
 	tree          *views.EntityTree
+	guardedTree   *rowstore.Guarded[*views.EntityTree] // for several reads of tree between two commits
 	times         *views.TimeHistogram
 	registrations []*rowstore.Registration
 	tails         chan struct{}   // holds a token for each live tail
@@ -40,9 +41,10 @@ func New(store *rowstore.Store) (*Inspector, error) {
 		times: views.NewTimeHistogram(),
 		tails: make(chan struct{}, maxTails),
 	}
+	in.guardedTree = rowstore.Guard(in.tree)
 	in.open, in.cancel = context.WithCancel(context.Background())
-	for _, view := range []rowstore.StoreView{in.tree, in.times} {
-		reg, err := store.RegisterView(view, rowstore.Named(fmt.Sprintf("inspect's %T", view)))
+	for name, view := range map[string]rowstore.StoreView{"EntityTree": in.guardedTree, "TimeHistogram": in.times} {
+		reg, err := store.RegisterView(view, rowstore.Named("inspect's *views."+name))
 		if err != nil {
 			in.Close()
 			return nil, fmt.Errorf("inspect: %w", err)
@@ -70,6 +72,7 @@ var routes = map[string]func(*Inspector, *params) any{
 	"api/components": (*Inspector).components,
 	"api/plot":       (*Inspector).plot,
 	"api/rows":       (*Inspector).rows,
+	"api/time":       (*Inspector).time,
 }
 
 // ServeHTTP serves the page at "/", and what the page asks for below that.
@@ -91,7 +94,7 @@ func (in *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case in.open.Err() != nil:
 		sendError(w, r, http.StatusServiceUnavailable, "the inspector is closed")
 	case route != nil:
-		p := parseParams(r.URL.RawQuery)
+		p := parseParams(r)
 		if answer := route(in, p); p.refused != nil {
 			sendJSON(w, r, http.StatusBadRequest, p.refused)
 		} else {

@@ -1,7 +1,7 @@
 package inspect
 
 import (
-	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/rowstore-go/rowstore"
@@ -41,22 +41,26 @@ func appendNumericFields(paths []nameJSON, prefix string, t rowstore.DataType) [
 	return paths
 }
 
-// numberAt returns, exactly, the number at a dotted path in one of Cell.Any's values.
-func numberAt(v any, path string) (string, bool) {
+// numberAt returns the number at a dotted path in one of Cell.Any's values, exactly
+// and as a float64.
+func numberAt(v any, path string) (exact any, value float64, ok bool) {
 	for path != "" {
 		fields, _ := v.(map[string]any)
 		var name string
 		name, path, _ = strings.Cut(path, ".")
 		v = fields[name]
 	}
-	switch v := v.(type) {
-	case bool:
-		if v {
-			return "1", true
-		}
-		return "0", true
-	case int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64:
-		return fmt.Sprint(v), true
+	switch n := reflect.ValueOf(v); {
+	case v == true:
+		return 1, 1, true
+	case v == false:
+		return 0, 0, true
+	case n.CanInt():
+		return v, float64(n.Int()), true
+	case n.CanUint():
+		return v, float64(n.Uint()), true
+	case n.CanFloat():
+		return v, n.Float(), true
 	}
-	return "", false
+	return nil, 0, false
 }

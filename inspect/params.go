@@ -1,7 +1,9 @@
 package inspect
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -12,14 +14,15 @@ import (
 // params reads a request's parameters, and remembers the first that it refused.
 // A refused or empty parameter reads as its default.
 type params struct {
+	ctx     context.Context // the request's
 	values  map[string]string
 	refused *errorJSON
 }
 
 // parseParams stands in for url.ParseQuery, whose error does not name the parameter.
-func parseParams(query string) *params {
-	p := &params{values: map[string]string{}}
-	for pair := range strings.SplitSeq(query, "&") {
+func parseParams(r *http.Request) *params {
+	p := &params{ctx: r.Context(), values: map[string]string{}}
+	for pair := range strings.SplitSeq(r.URL.RawQuery, "&") {
 		name, escaped, _ := strings.Cut(pair, "=")
 		switch value, err := url.QueryUnescape(escaped); {
 		case err != nil:

@@ -8,10 +8,13 @@ import (
 )
 
 type rowsJSON struct {
-	Rows  []json.RawMessage `json:"rows"`
-	Total int               `json:"total"`
-	Next  string            `json:"next"`
-	Prev  string            `json:"prev"`
+	Rows        []json.RawMessage `json:"rows"`
+	Total       int               `json:"total"`
+	Next        string            `json:"next"`
+	Prev        string            `json:"prev"`
+	Offset      *int              `json:"offset"`
+	ByTime      bool              `json:"byTime"`
+	OffTimeline int               `json:"offTimeline"`
 }
 
 func (in *Inspector) rows(p *params) any {
@@ -32,22 +35,29 @@ func (in *Inspector) rows(p *params) any {
 		}
 		from, q.Descending = p.cursor("before"), !q.Descending
 	}
+	orByID := p.flag("orById")
 	if p.refused != nil {
 		return nil
 	}
-	out := pageOf(in.window(p, snap, q, from, limit+1), q, from, limit)
+	out := pageOf(in.excerpt(p, snap, q, from, limit+1, orByID), from, limit)
 	if backward {
 		slices.Reverse(out.Rows)
 		out.Next, out.Prev = out.Prev, out.Next
+		if out.Offset != nil {
+			*out.Offset = out.Total - *out.Offset - len(out.Rows)
+		}
+	}
+	if p.has("timeline") {
+		out.OffTimeline = offTimeline(snap, q, q.During.Timeline)
 	}
 	return out
 }
 
-// window chooses a way to read q whose cost is bounded, or refuses the entity.
-func (in *Inspector) window(p *params, snap *rowstore.Snapshot, q rowstore.Query, from *place, n int) window {
+// excerpt chooses a way to read q whose cost is bounded, or refuses the entity.
+func (in *Inspector) excerpt(p *params, snap *rowstore.Snapshot, q rowstore.Query, from *place, n int, orByID bool) excerpt {
 	byTime := p.has("timeline")
 	if byTime && q.During.Timeline == (rowstore.Timeline{}) {
-		return window{}
+		return excerpt{order: q, offset: new(0)}
 	}
 	if q.Entity == "" && !byTime || q.Entity != "" && !q.Subtree {
 		return merge(snap, q, []rowstore.EntityPath{q.Entity}, from, n)
@@ -55,25 +65,29 @@ func (in *Inspector) window(p *params, snap *rowstore.Snapshot, q rowstore.Query
 	if entities, ok := in.entitiesUnder(q.Entity); ok {
 		return merge(snap, q, entities, from, n)
 	}
-	if byTime {
+	if byTime && !orByID {
 		p.refuse("entity", "more than %d paths are too many to order by time; choose a smaller subtree, or order by id", maxMergedNodes)
-		return window{}
+		return excerpt{}
 	}
-	w := scan(snap, q, from, n)
-	info, _ := in.tree.Info(q.Entity)
-	w.total = info.SubtreeRows
-	return w
+	e := scan(snap, q, from, n)
+	if byTime {
+		e.total = snap.Count(q)
+	} else {
+		info, _ := in.tree.Info(q.Entity)
+		e.total = info.SubtreeRows
+	}
+	return e
 }
 
-func pageOf(w window, q rowstore.Query, from *place, limit int) rowsJSON {
-	out := rowsJSON{Total: w.total, Next: w.resume.cursor()}
-	if w.behind {
+func pageOf(e excerpt, from *place, limit int) rowsJSON {
+	out := rowsJSON{Total: e.total, Next: e.resume.cursor(), Offset: e.offset, ByTime: e.order.During != rowstore.TimeRange{}}
+	if e.behind {
 		out.Prev = from.cursor()
 	}
 	var rows list
-	for i, row := range w.rows {
+	for i, row := range e.rows {
 		if rows.full(limit, maxListBytes) {
-			out.Next = placeOf(w.rows[i-1], q).gap(direction(q)).cursor()
+			out.Next = placeOf(e.rows[i-1], e.order).gap(direction(e.order)).cursor()
 			break
 		}
 		rows.add(rowOf(row))

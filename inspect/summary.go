@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/saved"
 )
 
 type summaryJSON struct {
@@ -17,6 +18,7 @@ type summaryJSON struct {
 	LastEvent    rowstore.EventID  `json:"lastEvent,string"`
 	Timelines    []json.RawMessage `json:"timelines"`
 	TimelinesCut int               `json:"timelinesCut"`
+	Saved        bool              `json:"saved,omitempty"`
 }
 
 type generationJSON struct {
@@ -32,7 +34,7 @@ type timelineJSON struct {
 	Rows int      `json:"rows"`
 }
 
-func (in *Inspector) summary(*params) any {
+func (in *Inspector) summary(p *params) any {
 	snap := in.store.Snapshot()
 	stats := snap.Stats()
 	out := summaryJSON{
@@ -44,6 +46,7 @@ func (in *Inspector) summary(*params) any {
 		Static:     in.times.StaticCount(),
 		Generation: generationJSON(snap.Generation()),
 		LastEvent:  snap.LastEventID(),
+		Saved:      saved.Is(p.ctx),
 	}
 	var timelines list
 	for _, tl := range snap.Timelines() {

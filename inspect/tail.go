@@ -14,6 +14,7 @@ import (
 
 type readyJSON struct {
 	LastEvent rowstore.EventID `json:"lastEvent,string"`
+	Gap       string           `json:"gap,omitempty"`
 }
 
 type commitJSON struct {
@@ -30,8 +31,9 @@ type eventJSON struct {
 // tail streams commits. Writers only ever touch the watcher's bounded queue, so
 // a stalled browser cannot slow them.
 func (in *Inspector) tail(w http.ResponseWriter, r *http.Request) {
-	p := parseParams(r.URL.RawQuery)
+	p := parseParams(r)
 	filter := rowstore.Query{Entity: p.entity(), Subtree: p.flag("subtree")}
+	from := resumePosition(p, r)
 	if p.refused != nil {
 		sendJSON(w, r, http.StatusBadRequest, p.refused)
 		return
@@ -47,7 +49,7 @@ func (in *Inspector) tail(w http.ResponseWriter, r *http.Request) {
 		sendError(w, r, http.StatusServiceUnavailable, fmt.Sprintf("%d live tails are open already", maxTails))
 		return
 	}
-	snap, watcher, err := in.store.Watch(rowstore.WatchOptions{Filter: filter, MaxLagBytes: maxTailLagBytes})
+	watcher, start, gap, err := in.watch(from, filter)
 	if err != nil {
 		<-in.tails
 		sendError(w, r, http.StatusServiceUnavailable, err.Error())
@@ -67,9 +69,45 @@ func (in *Inspector) tail(w http.ResponseWriter, r *http.Request) {
 	s := newEventStream(w, release)
 	defer s.finish()
 	defer context.AfterFunc(in.open, s.hurry)()
-	if s.send("ready", readyJSON{snap.LastEventID()}) == nil {
+	if s.send("ready", readyJSON{start.EventID(), gap}, start) == nil {
 		follow(ctx, watcher, s)
 	}
+}
+
+// resumePosition is zero for a tail that starts afresh. An EventSource reconnects
+// to its first URL, so its header is the newer of the two.
+func resumePosition(p *params, r *http.Request) (from rowstore.Position) {
+	name, text := "from", p.values["from"]
+	if id := r.Header.Get("Last-Event-ID"); id != "" {
+		name, text = "Last-Event-ID", id
+	}
+	if from.UnmarshalText([]byte(text)) != nil {
+		p.refuse(name, "%.60q is not a position", text)
+	}
+	return from
+}
+
+// watch goes on from a position if it can. Otherwise it starts at the present, and
+// names the gap.
+func (in *Inspector) watch(from rowstore.Position, filter rowstore.Query) (w *rowstore.Watcher, start rowstore.Position, gap string, err error) {
+	opts := rowstore.WatchOptions{Filter: filter, MaxLagBytes: maxTailLagBytes}
+	if from != (rowstore.Position{}) {
+		switch w, err = in.store.WatchFrom(from, opts); {
+		case errors.Is(err, rowstore.ErrLagged):
+			gap = "lagged"
+		case errors.Is(err, rowstore.ErrDiverged):
+			gap = "diverged"
+		case errors.Is(err, rowstore.ErrInvalidArgument):
+			gap = "ahead" // of a replica, which may never catch up
+		default:
+			return w, from, "", err
+		}
+	}
+	snap, w, err := in.store.Watch(opts)
+	if err != nil {
+		return nil, start, "", err
+	}
+	return w, snap.Position(), gap, nil
 }
 
 // follow passes commits on until ctx, the watcher or the stream ends.
@@ -78,17 +116,17 @@ func follow(ctx context.Context, watcher *rowstore.Watcher, s *eventStream) {
 		beat, cancel := context.WithTimeout(ctx, tailHeartbeat)
 		events, err := watcher.Next(beat)
 		cancel()
-		switch {
+		switch at := watcher.Position(); {
 		case errors.Is(err, rowstore.ErrLagged):
-			_ = s.send("lagged", struct{}{}) // the stream ends either way
+			_ = s.send("lagged", struct{}{}, at) // the stream ends either way
 			return
 		case errors.Is(err, rowstore.ErrClosed) || ctx.Err() != nil:
-			_ = s.send("closed", struct{}{})
+			_ = s.send("closed", struct{}{}, at)
 			return
 		case err != nil:
-			err = s.heartbeat()
+			err = s.heartbeat(at)
 		default:
-			err = s.send("events", commitOf(events))
+			err = s.send("events", commitOf(events), at)
 		}
 		if err != nil {
 			return

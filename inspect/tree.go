@@ -27,11 +27,19 @@ func nodeOf(n views.NodeInfo) nodeJSON {
 
 func (in *Inspector) children(p *params) any {
 	parent, limit := p.entity(), p.count("limit", 100, maxChildren)
-	info, _ := in.tree.Info(parent)
+	after := rowstore.EntityPath(p.key("after"))
+	var (
+		info  views.NodeInfo
+		nodes []views.NodeInfo
+	)
+	// A commit between the two reads could give a child more rows than its parent.
+	in.guardedTree.Read(func(tree *views.EntityTree) {
+		info, _ = tree.Info(parent)
+		nodes = tree.Children(parent, after, limit+1)
+	})
 	info.Path = parent
 	out := childrenJSON{Node: nodeOf(info)}
 	var children list
-	nodes := in.tree.Children(parent, rowstore.EntityPath(p.key("after")), limit+1)
 	for i, n := range nodes {
 		if children.full(limit, maxListBytes) {
 			out.Next = keyOf(nodes[i-1].Path)

@@ -7,10 +7,12 @@ import (
 	"github.com/rowstore-go/rowstore"
 )
 
-// A window is the rows that follow a gap, in a query's order.
-type window struct {
+// An excerpt is the rows that follow a gap, in a query's order.
+type excerpt struct {
 	rows   []rowstore.Row
+	order  rowstore.Query // the query, or one by id that stands in for it
 	total  int
+	offset *int   // how many rows come before the gap, if that is known
 	behind bool   // whether rows come before the gap
 	resume *place // where a scan gave up, if it did
 }
@@ -31,47 +33,51 @@ func rankOf(snap *rowstore.Snapshot, q rowstore.Query, total int, from *place) i
 	})
 }
 
-// merge reads a window from each of some entities, and keeps the first n rows.
+// merge reads an excerpt from each of some entities, and keeps the first n rows.
 // The entity "" is the whole store, by id.
-func merge(snap *rowstore.Snapshot, q rowstore.Query, entities []rowstore.EntityPath, from *place, n int) window {
+func merge(snap *rowstore.Snapshot, q rowstore.Query, entities []rowstore.EntityPath, from *place, n int) excerpt {
 	order := func(a, b rowstore.Row) int { return placeOf(a, q).compare(placeOf(b, q), q) }
-	var w window
+	e := excerpt{order: q, offset: new(0)}
 	q.Subtree = false
 	for _, q.Entity = range entities {
 		total := snap.Count(q)
 		rank := rankOf(snap, q, total, from)
-		w.total += total
-		w.behind = w.behind || rank > 0
+		e.total += total
+		*e.offset += rank
 		for _, row := range rowsAt(snap, q, rank, n) {
-			i, _ := slices.BinarySearchFunc(w.rows, row, order)
+			i, _ := slices.BinarySearchFunc(e.rows, row, order)
 			if i == n {
 				break
 			}
-			w.rows = slices.Insert(w.rows[:min(len(w.rows), n-1)], i, row)
+			e.rows = slices.Insert(e.rows[:min(len(e.rows), n-1)], i, row)
 		}
 	}
-	return w
+	e.behind = *e.offset > 0
+	return e
 }
 
-// scan finds a subtree's rows among the whole store's, by id, for a subtree too
-// wide to merge. It gives up after maxScannedRows, and leaves the total unset.
-func scan(snap *rowstore.Snapshot, q rowstore.Query, from *place, n int) window {
+// scan finds q's rows among the whole store's, by id, for a subtree too wide to
+// merge. It gives up after maxScannedRows, and leaves the total unset.
+func scan(snap *rowstore.Snapshot, q rowstore.Query, from *place, n int) excerpt {
 	const batch = 500
 	all := rowstore.Query{Descending: q.Descending}
-	w := window{behind: from != nil}
+	e := excerpt{order: all, behind: from != nil}
+	if from == nil {
+		e.offset = new(0)
+	}
 	start := rankOf(snap, all, snap.Len(), from)
 	for rank := start; rank < snap.Len(); rank += batch {
 		if rank-start >= maxScannedRows {
-			w.resume = placeOf(rowsAt(snap, all, rank, 1)[0], q).gap(-direction(q))
+			e.resume = placeOf(rowsAt(snap, all, rank, 1)[0], all).gap(-direction(q))
 			break
 		}
 		for _, row := range rowsAt(snap, all, rank, batch) {
-			if q.Entity.Contains(row.Entity()) {
-				if w.rows = append(w.rows, row); len(w.rows) == n {
-					return w
+			if q.Matches(row) {
+				if e.rows = append(e.rows, row); len(e.rows) == n {
+					return e
 				}
 			}
 		}
 	}
-	return w
+	return e
 }
