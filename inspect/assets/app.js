@@ -1,47 +1,54 @@
 // Starts the page, and keeps its panels current.
 
-import { serial } from "./api.js";
-import { byId, onPress, setText } from "./dom.js";
+import { onStall, serial } from "./api.js";
+import { byId, onPress, showNotice } from "./dom.js";
 import { refreshHistogram } from "./histogram.js";
+import { anyPanelFailed } from "./panel.js";
 import { refreshPlot } from "./plot.js";
 import { refreshRows } from "./rows.js";
 import { adjust, state, subscribe } from "./state.js";
 import { loadSummary } from "./summary.js";
-import { connect } from "./tail.js";
+import { syncTail } from "./tail.js";
+import { readTimesInURL } from "./timebox.js";
 import { refreshTree } from "./tree.js";
 import { refreshValues } from "./values.js";
 
 const pollInterval = 2000;
-let forced = true;
+let owed = true; // the panels must load, even if the store looks the same
 
 const refresh = serial(async () => {
   const changed = await loadSummary();
-  byId("error").hidden = true;
-  if (!changed && !forced) return;
-  forced = false;
+  showNotice("error");
+  syncTail();
+  readTimesInURL();
+  if (!changed && !owed && !anyPanelFailed()) return;
+  owed = false;
   await Promise.all([refreshTree(), refreshHistogram(), refreshValues().then(refreshPlot), refreshRows()]);
 }, (error) => {
-  forced = true;
-  setText("error", `Cannot read the store, so this page may be out of date. ${error.message}`);
-  byId("error").hidden = false;
+  owed = true;
+  showNotice("error", "Cannot read the store, so this page may be out of date.", error.message);
 });
 
+// With auto-refresh off, an error is still worth replacing.
+async function refreshIfDue() {
+  if (!document.hidden && (!state.frozen || owed || anyPanelFailed())) await refresh();
+}
+
 async function poll() {
-  if (!state.frozen && !document.hidden) await refresh();
+  await refreshIfDue();
   setTimeout(poll, pollInterval);
 }
 
 const drawAuto = () => (byId("auto").checked = !state.frozen);
 
 onPress("refresh", () => {
-  forced = true;
+  owed = true;
   refresh();
 });
 byId("auto").addEventListener("change", (event) => adjust({ frozen: event.target.checked ? "" : "1" }));
 subscribe(["frozen"], drawAuto);
+document.addEventListener("visibilitychange", refreshIfDue);
+onStall((stalled) => (byId("stalled").hidden = !stalled));
 
 drawAuto();
-refresh().then(() => {
-  connect();
-  setTimeout(poll, pollInterval);
-});
+refresh().then(() => setTimeout(poll, pollInterval));

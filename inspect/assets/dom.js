@@ -28,6 +28,23 @@ export function showNote(panel, text = "", failed = false) {
   byId(`${panel}-body`).hidden = text !== "";
 }
 
+// showNotice shows some sentences, of which any may be false or empty, or hides the element if all are.
+export function showNotice(id, ...sentences) {
+  const text = sentences.filter(Boolean).join(" ");
+  setText(id, text);
+  byId(id).hidden = !text;
+}
+
+// onKeys runs the action named by a key, and leaves the browser its shortcuts.
+export function onKeys(node, actionsFor) {
+  node.addEventListener("keydown", (event) => {
+    const action = !event.altKey && !event.ctrlKey && !event.metaKey && actionsFor(event)?.[event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  });
+}
+
 // setEnabled avoids the disabled attribute, which would throw away the keyboard's focus.
 export function setEnabled(id, enabled) {
   byId(id).setAttribute("aria-disabled", String(!enabled));
@@ -47,14 +64,4 @@ export function setOptions(id, options, selected) {
     select.replaceChildren(...options.map(([value, label]) => new Option(label, value)));
   }
   if (select.value !== selected) select.value = selected;
-}
-
-const drawn = new WeakMap();
-
-// fill rebuilds a node only if its data changed, which keeps focus and selected text through a refresh.
-export function fill(node, data, build) {
-  const key = JSON.stringify(data);
-  if (drawn.get(node) === key) return;
-  drawn.set(node, key);
-  node.replaceChildren(...build());
 }

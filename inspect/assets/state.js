@@ -1,18 +1,33 @@
 // What the page shows, kept in the URL's fragment. An empty string is each key's default.
 
-const keys = ["entity", "timeline", "time", "plot", "field", "order", "own", "after", "before", "oldest", "paused", "frozen"];
+const keys = ["entity", "timeline", "time", "from", "to", "plot", "field", "order", "own", "after", "before", "oldest", "paused", "frozen"];
 const listeners = [];
 let pendingWrite = 0;
 
+// entityKey writes a path that someone typed as the server writes it, so that the two compare equal.
+function entityKey(path) {
+  const escaped = path.replace(/%[0-9a-f]{2}/gi, (code) => code.toUpperCase()).replace(/%(?![0-9A-F]{2})|[^!-~]+/g, encodeURIComponent);
+  return escaped.split("/").filter(Boolean).join("/");
+}
+
 function read() {
   const params = new URLSearchParams(location.hash.slice(1));
-  return Object.fromEntries(keys.map((key) => [key, params.get(key) ?? ""]));
+  const values = Object.fromEntries(keys.map((key) => [key, params.get(key) ?? ""]));
+  return { ...values, entity: entityKey(values.entity) };
 }
 
 export const state = read();
 
 // firstPage is the change that takes the rows back to their default page.
 export const firstPage = { after: "", before: "", oldest: "" };
+
+export const toEntity = (entity) => ({ entity, plot: "", field: "", ...firstPage });
+
+// A time means nothing on another timeline.
+export const toTimeline = (timeline) => ({ timeline, time: "", from: "", to: "", ...firstPage });
+
+// scope gives the parameters that select the chosen entity's rows.
+export const scope = () => ({ entity: state.entity, subtree: state.entity && !state.own ? "1" : "" });
 
 export function href(changes = {}) {
   const entries = Object.entries({ ...state, ...changes }).filter(([, value]) => value !== "");

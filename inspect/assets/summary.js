@@ -3,12 +3,18 @@
 import { get } from "./api.js";
 import { byId, setOptions, setText } from "./dom.js";
 import { formatBytes, formatCount } from "./format.js";
-import { firstPage, navigate, state, subscribe } from "./state.js";
+import { navigate, state, subscribe, toTimeline } from "./state.js";
 
 let summary = null;
+let first = null; // the request that may bring the first one
 let fallback = "";
 
 export const storeIsEmpty = () => summary?.rows === 0;
+
+export const storeIsSaved = () => summary?.saved === true;
+
+// summaryKnown resolves once there is a summary, however old, or fails with the reason why there is none.
+export const summaryKnown = async () => summary ?? first;
 
 // timeline returns the chosen timeline, or null if no row is on it.
 export function timeline() {
@@ -26,7 +32,9 @@ function drawTimelines() {
 // loadSummary reports whether the store has changed since the last call.
 export async function loadSummary() {
   const previous = summary;
-  summary = await get("summary");
+  const request = get("summary");
+  if (!summary) first = request;
+  summary = await request;
   const live = summary.timelines.filter((t) => t.rows > 0);
   if (!live.some((t) => t.name.key === fallback)) {
     fallback = live.sort((a, b) => b.rows - a.rows)[0]?.name.key ?? "";
@@ -39,8 +47,8 @@ export async function loadSummary() {
   setText("stat-generation", `+${formatCount(inserts)} −${formatCount(removals)}`);
   byId("stat-generation").title = `inserts: ${inserts}, removals: ${removals}`;
   drawTimelines();
-  return summary.store !== previous?.store || summary.lastEvent !== previous.lastEvent;
+  return JSON.stringify(summary) !== JSON.stringify(previous);
 }
 
-byId("timeline").addEventListener("change", (event) => navigate({ timeline: event.target.value, time: "", ...firstPage }));
+byId("timeline").addEventListener("change", (event) => navigate(toTimeline(event.target.value)));
 subscribe(["timeline"], drawTimelines);

@@ -1,92 +1,106 @@
-// The latest additions and deletions, as they happen.
+// Follows the store's changes. After any break it asks for those since its
+// position, and marks a gap if the server cannot give them.
 
-import { routeURL } from "./api.js";
-import { byId, el, onPress, setText, showNote } from "./dom.js";
+import { onStall } from "./api.js";
+import { addChanges, clearChanges, markGap, setIdleNote } from "./changes.js";
+import { byId, onPress, setText, showNotice } from "./dom.js";
+import { streamEvents } from "./events.js";
 import { plural } from "./format.js";
-import { scope } from "./rows.js";
-import { rowColumns } from "./rowview.js";
-import { adjust, state, subscribe } from "./state.js";
+import { adjust, scope, state, subscribe } from "./state.js";
+import { storeIsSaved, summaryKnown } from "./summary.js";
 
-const kept = 200;
-const table = byId("tail");
-let source = null;
-let retry = 0;
-let drawing = 0;
-let pending = [];
-let skipped = 0;
-let gap = "";
+const retryDelays = [500, 1000, 2000, 5000];
+const yieldTime = 30_000;
 
-function setStatus(status) {
+// Why the tail may hold no connection. A browser has about six for a server, among all its tabs.
+const rests = [
+  { applies: storeIsSaved, status: "off", note: "This is a saved store, which does not change.", gap: "while a saved store was served" },
+  { applies: () => state.paused, status: "paused", note: "Paused.", gap: "while paused" },
+  { applies: () => document.hidden, status: "resting", note: "", gap: "while this tab was hidden" },
+  { applies: () => yielding, status: "waiting for a free connection", note: "", gap: "while waiting for a connection" },
+];
+
+let yielding = 0;
+let following = null; // aborts the connection
+let position = "";
+let missed = ""; // what to say if the changes since the position are gone
+
+function setStatus(status, error = "") {
   setText("tail-status", status);
   byId("tail-status").className = status === "live" ? "live" : "";
+  showNotice("tail-error", error);
 }
 
-function draw() {
-  clearTimeout(drawing);
-  drawing = 0;
-  for (const { kind, row } of pending.splice(0)) {
-    const [className, label] = kind === "addition" ? ["added", "+ added"] : ["deleted", "− deleted"];
-    table.prepend(el("tr", className, el("td", "change", label), ...rowColumns(row)));
+function hear({ event, data, id }) {
+  position = id ?? position;
+  if (event === "ready") {
+    const why = {
+      lagged: missed,
+      diverged: "The server now has another store or history: older changes may not apply.",
+      ahead: "The server is a replica that is behind: changes may be missing or repeated.",
+    }[JSON.parse(data).gap];
+    if (why) markGap(why);
+    missed = "";
+    setStatus("live");
+  } else if (event === "events") {
+    const { events, skipped } = JSON.parse(data);
+    if (skipped) markGap(`Left out: ${plural(skipped, "change")} of a large commit.`);
+    addChanges(events);
+  } else if (event === "lagged") {
+    missed = "The tail fell behind the store: some changes are missing.";
   }
-  while (table.children.length > kept) table.lastChild.remove();
-  const idle = state.paused ? "Changes made while paused are not shown." : `Waiting for changes. The last ${kept} are kept.`;
-  showNote("tail", table.children.length ? "" : idle);
-  const warning = [gap, skipped && `${plural(skipped, "change")} of large commits left out.`].filter(Boolean).join(" ");
-  setText("tail-behind", warning);
-  byId("tail-behind").hidden = !warning;
+}
+
+async function follow(params, signal) {
+  setStatus("connecting");
+  for (let failures = 0; !signal.aborted; ) {
+    const error = await streamEvents("tail", { ...params, from: position }, signal, hear).catch((error) => error);
+    if (signal.aborted) return;
+    missed ||= "Any changes made while disconnected are missing.";
+    setStatus("reconnecting", error?.message);
+    failures = error ? Math.min(failures + 1, retryDelays.length - 1) : 0;
+    await new Promise((resolve) => setTimeout(resolve, retryDelays[failures]));
+  }
 }
 
 function disconnect() {
-  clearTimeout(retry);
-  source?.close();
-  source = null;
+  following?.abort();
+  following = null;
 }
 
-function reconnectAfter(delay, status, warning) {
-  disconnect();
-  setStatus(status);
-  gap = warning;
-  draw();
-  retry = setTimeout(connect, delay);
-}
-
-export function connect() {
-  disconnect();
+// syncTail connects or disconnects to suit the page. It does nothing if all is as it should be.
+export async function syncTail() {
   setText("tail-toggle", state.paused ? "Resume" : "Pause");
-  setStatus(state.paused ? "paused" : "connecting");
-  draw();
-  if (state.paused) return;
-
-  source = new EventSource(routeURL("tail", scope()));
-  source.addEventListener("ready", () => setStatus("live"));
-  source.addEventListener("events", (message) => {
-    const batch = JSON.parse(message.data);
-    skipped += batch.skipped;
-    pending = pending.concat(batch.events).slice(-kept);
-    drawing ||= setTimeout(draw, 200);
-  });
-  source.addEventListener("lagged", () => reconnectAfter(1000, "fell behind", "The tail fell behind the store: some changes are missing."));
-  source.addEventListener("closed", () => {
+  if (!(await summaryKnown().catch(() => null))) return;
+  const rest = rests.find(({ applies }) => applies());
+  byId("tail-controls").hidden = storeIsSaved();
+  setIdleNote(rest?.note ?? "");
+  if (rest) {
     disconnect();
-    setStatus("closed by the server");
-  });
-  source.addEventListener("error", () =>
-    reconnectAfter(5000, "disconnected", "The connection was lost, or the server has too many tails: changes may be missing."));
-}
-
-function clear() {
-  table.replaceChildren();
-  pending = [];
-  skipped = 0;
-  gap = "";
-  draw();
+    missed ||= `Any changes made ${rest.gap} are missing.`;
+    setStatus(rest.status);
+  } else if (!following) {
+    following = new AbortController();
+    follow(scope(), following.signal);
+  }
 }
 
 onPress("tail-toggle", () => adjust({ paused: state.paused ? "" : "1" }));
-onPress("tail-clear", clear);
-subscribe(["entity", "own"], clear);
-subscribe(["entity", "own", "paused"], connect);
+onPress("tail-clear", clearChanges);
+subscribe(["entity", "own"], () => {
+  disconnect();
+  position = "";
+  clearChanges();
+});
+subscribe(["entity", "own", "paused"], syncTail);
+document.addEventListener("visibilitychange", syncTail); // a page kept for the Back button is hidden too
 
-// A page kept for the Back button must not hold one of the server's few tails.
-addEventListener("pagehide", disconnect);
-addEventListener("pageshow", (event) => event.persisted && connect());
+// Requests may be queued behind the tails of other windows, so this one makes room for a while.
+onStall((stalled) => {
+  if (!stalled || yielding) return;
+  yielding = setTimeout(() => {
+    yielding = 0;
+    syncTail();
+  }, yieldTime);
+  syncTail();
+});

@@ -5,22 +5,13 @@ const resolution = 1_000_000n;
 
 export const clamp = (value, low, high) => (value < low ? low : value > high ? high : value);
 
-// parseTime reads an integer, seconds such as 1.5s, or an RFC 3339 time, and returns null for anything else.
-export function parseTime(text) {
-  const seconds = /^(-?\d+)(?:\.(\d{1,9}))?s$/.exec(text);
-  let time;
-  if (/^-?\d+$/.test(text)) {
-    time = BigInt(text);
-  } else if (seconds) {
-    time = BigInt(seconds[1] + (seconds[2] ?? "").padEnd(9, "0"));
-  } else {
-    const match = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d)$/.exec(text);
-    const millis = match ? Date.parse(match[1] + match[3]) : NaN;
-    if (Number.isNaN(millis)) return null;
-    time = BigInt(millis) * 1_000_000n + BigInt((match[2] ?? "").padEnd(9, "0"));
-  }
-  return BigInt.asIntN(64, time) === time ? time : null;
+// integer returns the time that a string of digits stands for, and null for any other text.
+export function integer(text) {
+  const time = /^-?\d+$/.test(text) ? BigInt(text) : null;
+  return time !== null && BigInt.asIntN(64, time) === time ? time : null;
 }
+
+export const within = (time, { min, max }) => min <= time && time <= max;
 
 const decimals = (nanos) => `.${String(nanos).padStart(9, "0")}`.replace(/\.?(000)+$/, "");
 

@@ -1,9 +1,12 @@
 // Each component's value at the cursor.
 
-import { getPages, serial } from "./api.js";
+import { getPages } from "./api.js";
 import { cursorTime } from "./cursor.js";
-import { byId, el, fill, onPress, setText, showNote } from "./dom.js";
-import { offerSeries } from "./plot.js";
+import { byId, el, onPress, setText, showNote, showNotice } from "./dom.js";
+import { noSuchEntity } from "./format.js";
+import { panel } from "./panel.js";
+import { keyed, patch } from "./patch.js";
+import { offerNoSeries, offerSeries } from "./plot.js";
 import { cellValue } from "./rowview.js";
 import { state, subscribe } from "./state.js";
 import { timeline } from "./summary.js";
@@ -11,28 +14,37 @@ import { formatTime } from "./time.js";
 
 let pages = 1;
 
+function absence({ cleared, offTimeline }, tl) {
+  if (cleared) return "cleared";
+  return offTimeline && tl ? `not on ${tl.text}` : "no value";
+}
+
 function componentRow(component, tl) {
   const name = el("td", "value-name", component.name.text);
   name.title = component.type;
-  const value = component.value ? cellValue(component.value) : el("span", "absent", "no value");
-  const since = component.static ? "static" : component.time && formatTime(component.time, tl?.kind);
-  return el("tr", "", name, el("td", "", value), el("td", "time absent", since));
+  const value = component.value ? cellValue(component.value) : el("span", "absent", absence(component, tl));
+  const source = component.cleared ?? component;
+  const since = source.static ? "static" : source.time && formatTime(source.time, tl?.kind);
+  return keyed(component.name.key, el("tr", "", name, el("td", "", value), el("td", "time absent", since)));
 }
 
-export const refreshValues = serial(async () => {
+export const refreshValues = panel("values", async () => {
   const { entity } = state;
   const tl = timeline();
   const at = tl && cursorTime();
-  const { components, next } = await getPages("components", { entity, timeline: tl?.key ?? "", at: at ?? "" }, "components", pages);
-  fill(byId("values"), [components, tl?.kind], () => components.map((component) => componentRow(component, tl)));
+  const answer = await getPages("components", { entity, timeline: tl?.key ?? "", at: at ?? "" }, "components", pages);
+  const { components, exists, next } = answer;
+  patch(byId("values"), components.map((component) => componentRow(component, tl)));
   byId("values-more").hidden = !next;
   setText("values-at", at === null ? "latest" : `at ${formatTime(at, tl.kind)}`);
-  const empty = entity ? "This entity has no rows of its own." : "Choose an entity to see its values.";
+  const empty = !entity ? "Choose an entity to see its values." : exists ? "This entity has no rows of its own." : noSuchEntity;
   showNote("values", components.length ? "" : empty);
-  offerSeries(entity, components);
+  showNotice("entity-notice", !exists && noSuchEntity);
+  offerSeries(entity, answer);
 }, (error) => {
   showNote("values", error.message, true);
-  offerSeries(state.entity, []);
+  showNotice("entity-notice");
+  offerNoSeries(error);
 });
 
 onPress("values-more", () => {

@@ -1,0 +1,29 @@
+// What every panel does when it loads: one request at a time, the true cause of a
+// failure in place of its body, and another try later.
+
+import { serial } from "./api.js";
+import { byId, showNote } from "./dom.js";
+import { summaryKnown } from "./summary.js";
+
+const failed = new Set();
+
+// anyPanelFailed leaves out failures that another try cannot mend.
+export const anyPanelFailed = () => failed.size > 0;
+
+// panel returns a function that loads a panel.
+export function panel(name, load, fail = (error) => showNote(name, error.message, true)) {
+  const body = byId(`${name}-body`);
+  return serial(async () => {
+    failed.delete(name);
+    body.setAttribute("aria-busy", "true");
+    try {
+      await summaryKnown();
+      await load();
+    } finally {
+      body.removeAttribute("aria-busy");
+    }
+  }, (error) => {
+    if (!error.final) failed.add(name);
+    fail(error);
+  });
+}
