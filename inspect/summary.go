@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/rowstore-go/rowstore"
-	"github.com/rowstore-go/rowstore/internal/saved"
+	"github.com/rowstore-go/rowstore/internal/savedstore"
 )
 
 type summaryJSON struct {
@@ -46,7 +46,7 @@ func (in *Inspector) summary(p *params) any {
 		Static:     in.times.StaticCount(),
 		Generation: generationJSON(snap.Generation()),
 		LastEvent:  snap.LastEventID(),
-		Saved:      saved.Is(p.ctx),
+		Saved:      savedstore.Is(p.ctx),
 	}
 	var timelines list
 	for _, tl := range snap.Timelines() {

@@ -4,12 +4,14 @@ import (
 	"bufio"
 	"context"
 	"flag"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/timetext"
 )
 
 func dump(flags *flag.FlagSet) action {
@@ -29,7 +31,7 @@ func dump(flags *flag.FlagSet) action {
 		}
 		q := rowstore.Query{Entity: rowstore.EntityPath(*entity), Subtree: *subtree}
 		if *timeline != "" {
-			if q.During, err = timeRange(store.Timelines(), *timeline, *from, *to); err != nil {
+			if q.During, err = timeRange(store, *timeline, *from, *to, stderr); err != nil {
 				return err
 			}
 		}
@@ -48,21 +50,35 @@ func dump(flags *flag.FlagSet) action {
 }
 
 // timeRange leaves open an end that is "".
-func timeRange(known []rowstore.Timeline, name, from, to string) (r rowstore.TimeRange, err error) {
+func timeRange(store *rowstore.Snapshot, name, from, to string, stderr io.Writer) (r rowstore.TimeRange, err error) {
+	known := store.Timelines()
 	i := slices.IndexFunc(known, func(tl rowstore.Timeline) bool { return tl.Name() == name })
 	if i < 0 {
 		return r, usagef("unknown timeline %q; the store has %s", name, listTimelines(known))
 	}
 	r = known[i].All()
-	if from != "" {
-		if r.Min, err = parseTime(r.Timeline, from); err != nil {
-			return r, usagef("-from: %w", err)
-		}
+	if from == "" && to == "" {
+		return r, nil
 	}
-	if to != "" {
-		if r.Max, err = parseTime(r.Timeline, to); err != nil {
-			return r, usagef("-to: %w", err)
+	rows := extent(store, r.Timeline)
+	bound := func(flag, text string, open int64) (int64, error) {
+		if text == "" {
+			return open, nil
 		}
+		t, warning, err := timetext.Parse(rows, text)
+		if err != nil {
+			return 0, usagef("%s: %w", flag, err)
+		}
+		if warning != "" {
+			fmt.Fprintf(stderr, "rowstore: warning: %s: %s\n", flag, printable(warning))
+		}
+		return t, nil
+	}
+	if r.Min, err = bound("-from", from, r.Min); err != nil {
+		return r, err
+	}
+	if r.Max, err = bound("-to", to, r.Max); err != nil {
+		return r, err
 	}
 	if r.Min > r.Max {
 		return r, usagef("-from %s is after -to %s", from, to)

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/timetext"
 )
 
 const maxListedEntities = 50
@@ -44,18 +45,10 @@ func printTimelines(w io.Writer, store *rowstore.Snapshot) {
 		if i == 0 {
 			fmt.Fprint(w, "\nTIMELINE\tKIND\tROWS\tFROM\tTO\n")
 		}
-		fmt.Fprintf(w, "%s\t%s\t%d\t%s\t%s\n", printable(tl.Name()), tl.Kind(), store.Count(rowstore.Query{During: tl.All()}),
-			firstTime(store, rowstore.Query{During: tl.All()}),
-			firstTime(store, rowstore.Query{During: tl.All(), Descending: true}))
+		rows := extent(store, tl)
+		fmt.Fprintf(w, "%s\t%s\t%d\t%s\t%s\n", printable(tl.Name()), tl.Kind(), store.Count(rowstore.Query{During: rows}),
+			timetext.Format(tl, rows.Min), timetext.Format(tl, rows.Max))
 	}
-}
-
-func firstTime(store *rowstore.Snapshot, q rowstore.Query) string {
-	for row := range store.Rows(q) {
-		t, _ := row.Time(q.During.Timeline)
-		return formatTime(q.During.Timeline, t)
-	}
-	return ""
 }
 
 func printEntities(w io.Writer, store *rowstore.Snapshot) {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/rowstore-go/rowstore/inspect"
+	"github.com/rowstore-go/rowstore/internal/savedstore"
 )
 
 func serve(flags *flag.FlagSet) action {
@@ -41,7 +42,11 @@ func serve(flags *flag.FlagSet) action {
 		}
 		defer listener.Close()
 
-		server := &http.Server{Handler: guard(inspector, listener.Addr(), stderr), ReadHeaderTimeout: 10 * time.Second}
+		server := &http.Server{
+			Handler:           guard(inspector, listener.Addr(), stderr),
+			ReadHeaderTimeout: 10 * time.Second,
+			BaseContext:       func(net.Listener) context.Context { return savedstore.Mark(context.Background()) },
+		}
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		// Shutdown would wait for live tails, and no request has anything to save.

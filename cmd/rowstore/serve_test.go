@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"io"
 	"net"
 	"net/http"
@@ -13,20 +12,36 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestServeAnswersOnlyToLoopbackNamesUntilStopped(t *testing.T) {
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
+// serving returns the address of a server of the sample, which must stop cleanly with the test.
+func serving(t *testing.T) string {
+	t.Helper()
 	args, status := []string{"serve", sampleFile(t)}, make(chan int, 1)
 	r, w := io.Pipe()
 	go func() {
 		defer w.Close()
-		status <- run(ctx, args, w, t.Output())
+		status <- run(t.Context(), args, w, t.Output())
 	}()
+	t.Cleanup(func() { require.Zero(t, <-status) })
 	line, err := bufio.NewReader(r).ReadString('\n')
 	require.NoError(t, err)
 	require.Regexp(t, ` at http://127\.0\.0\.1:[1-9]\d*/\n$`, line)
-	address := strings.TrimSpace(line[strings.LastIndex(line, " "):])
+	return strings.TrimSpace(line[strings.LastIndex(line, " "):])
+}
 
+func TestServeTellsThePageThatTheStoreCannotChange(t *testing.T) {
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, serving(t)+"api/summary", nil)
+	require.NoError(t, err)
+	resp, err := client.Do(req)
+	require.NoError(t, err)
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	require.NoError(t, err)
+	require.Contains(t, string(body), `"saved":true`)
+}
+
+func TestServeAnswersOnlyToLoopbackNamesUntilStopped(t *testing.T) {
+	address := serving(t)
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	for host, want := range map[string]int{
 		"":                       http.StatusOK, // the printed address
@@ -37,7 +52,7 @@ func TestServeAnswersOnlyToLoopbackNamesUntilStopped(t *testing.T) {
 		"localhost.example:9000": http.StatusForbidden,
 		"127.0.0.1.example":      http.StatusForbidden,
 	} {
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
 		require.NoError(t, err)
 		req.Host = host
 		resp, err := client.Do(req)
@@ -45,8 +60,6 @@ func TestServeAnswersOnlyToLoopbackNamesUntilStopped(t *testing.T) {
 		require.NoError(t, resp.Body.Close())
 		require.Equal(t, want, resp.StatusCode, host)
 	}
-	stop()
-	require.Zero(t, <-status)
 }
 
 func TestServeReportsAnAddressInUse(t *testing.T) {

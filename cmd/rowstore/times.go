@@ -1,41 +1,15 @@
 package main
 
-import (
-	"fmt"
-	"strconv"
-	"time"
+import "github.com/rowstore-go/rowstore"
 
-	"github.com/rowstore-go/rowstore"
-)
-
-// parseTime reads an integer, or the notation of the timeline's kind.
-func parseTime(tl rowstore.Timeline, s string) (int64, error) {
-	if n, err := strconv.ParseInt(s, 10, 64); err == nil {
-		return n, nil
-	}
-	want := "a 64-bit integer"
-	switch tl.Kind() {
-	case rowstore.Timestamp:
-		if t, err := time.Parse(time.RFC3339, s); err == nil {
-			return tl.AtTime(t).Time, nil
+// extent returns the times of the first and the last row on a timeline that has rows.
+func extent(store *rowstore.Snapshot, tl rowstore.Timeline) rowstore.TimeRange {
+	end := func(descending bool) int64 {
+		for row := range store.Rows(rowstore.Query{During: tl.All(), Descending: descending}) {
+			t, _ := row.Time(tl)
+			return t
 		}
-		want = "Unix nanoseconds or an RFC 3339 time such as 2026-01-02T15:04:05Z"
-	case rowstore.Duration:
-		if d, err := time.ParseDuration(s); err == nil {
-			return int64(d), nil
-		}
-		want = "nanoseconds or a duration such as 1.5s"
+		return 0
 	}
-	return 0, fmt.Errorf("timeline %q takes %s, not %q", tl.Name(), want, s)
-}
-
-// formatTime writes a time exactly, in a form that parseTime reads.
-func formatTime(tl rowstore.Timeline, t int64) string {
-	switch tl.Kind() {
-	case rowstore.Timestamp:
-		return time.Unix(0, t).UTC().Format(time.RFC3339Nano)
-	case rowstore.Duration:
-		return time.Duration(t).String()
-	}
-	return strconv.FormatInt(t, 10)
+	return tl.Between(end(false), end(true))
 }

@@ -1,7 +1,7 @@
-// Package saved lets the command tell the inspector that its store came from a
+// Package savedstore lets the command tell the inspector that its store came from a
 // file and cannot change. A store does not say so itself: a loaded replica looks
 // like one that is still being fed.
-package saved
+package savedstore
 
 import "context"
 
