@@ -35,9 +35,9 @@ func BenchmarkScreen(b *testing.B) {
 					b.Run(fmt.Sprintf("rows=%d/%s", rows, name), func(b *testing.B) { benchmarkScreen(b, in, targets) })
 				}
 				run("first", first...)
-				run("parent", "/api/children?entity=g0", "/api/rows?entity=g0&subtree=1&desc=1&limit=25")
+				run("parent", "/api/children?entity=g0", "/api/histogram?entity=g0&subtree=1&timeline=frame", "/api/rows?entity=g0&subtree=1&desc=1&limit=25")
 				run("entity", "/api/components?entity=g0/e0&timeline=frame", "/api/rows?entity=g0/e0&timeline=frame&desc=1&limit=25",
-					"/api/plot?entity=g0/e0&timeline=frame&component=level&points=1000")
+					"/api/histogram?entity=g0/e0&subtree=1&timeline=frame", "/api/plot?entity=g0/e0&timeline=frame&component=level&points=1000")
 			}
 		})
 	}

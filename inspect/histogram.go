@@ -23,7 +23,7 @@ func (in *Inspector) histogram(p *params) any {
 	tl := p.timeline(snap)
 	bounds, _ := in.times.Bounds(tl) // a range with no timeline has no buckets
 	scope := rowstore.Query{Entity: p.entity(), Subtree: p.flag("subtree")}
-	out := histogramJSON{Buckets: []bucketJSON{}, OffTimeline: offTimeline(snap, scope, tl)}
+	out := histogramJSON{Buckets: []bucketJSON{}, OffTimeline: in.offTimeline(snap, scope, tl)}
 	for _, b := range in.times.Buckets(p.during(bounds), p.count("buckets", 100, maxBuckets)) {
 		out.Buckets = append(out.Buckets, bucketJSON(b))
 	}
@@ -62,12 +62,4 @@ func countInto(buckets []bucketJSON, snap *rowstore.Snapshot, entity rowstore.En
 		t, _ := row.Time(tl)
 		buckets[sort.Search(len(buckets), func(i int) bool { return buckets[i].Max >= t })].Count++
 	}
-}
-
-// offTimeline counts the rows in q's scope that are static, or only on other timelines.
-func offTimeline(snap *rowstore.Snapshot, q rowstore.Query, tl rowstore.Timeline) int {
-	q.During = rowstore.TimeRange{}
-	all := snap.Count(q)
-	q.During = tl.All() // with no timeline, this matches nothing
-	return all - snap.Count(q)
 }

@@ -17,14 +17,14 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 // port, works under any prefix through [http.StripPrefix], and is safe for
 // concurrent use. Every response and the number of live tails are bounded.
 type Inspector struct {
-	store         *rowstore.Store
-	tree          *views.EntityTree
-	guardedTree   *rowstore.Guarded[*views.EntityTree] // for several reads of tree between two commits
-	times         *views.TimeHistogram
-	registrations []*rowstore.Registration
-	tails         chan struct{}   // holds a token for each live tail
-	open          context.Context // ends at Close
-	cancel        context.CancelFunc
+	tree         *views.EntityTree
+	times        *views.TimeHistogram
+	atOneCommit  *rowstore.Guarded[counts] // tree and times, for reads that must agree
+	store        *rowstore.Store
+	registration *rowstore.Registration
+	tails        chan struct{}   // holds a token for each live tail
+	open         context.Context // ends at Close
+	cancel       context.CancelFunc
 }
 
 // New returns an inspector of store; close it when done. It registers two
@@ -36,21 +36,17 @@ func New(store *rowstore.Store) (*Inspector, error) {
 		return nil, fmt.Errorf("inspect: nil store: %w", rowstore.ErrInvalidArgument)
 	}
 	in := &Inspector{
-		store: store,
 		tree:  views.NewEntityTree(),
 		times: views.NewTimeHistogram(),
+		store: store,
 		tails: make(chan struct{}, maxTails),
 	}
-	in.guardedTree = rowstore.Guard(in.tree)
-	in.open, in.cancel = context.WithCancel(context.Background())
-	for name, view := range map[string]rowstore.StoreView{"EntityTree": in.guardedTree, "TimeHistogram": in.times} {
-		reg, err := store.RegisterView(view, rowstore.Named("inspect's *views."+name))
-		if err != nil {
-			in.Close()
-			return nil, fmt.Errorf("inspect: %w", err)
-		}
-		in.registrations = append(in.registrations, reg)
+	in.atOneCommit = rowstore.Guard(counts{in.tree, in.times})
+	var err error
+	if in.registration, err = store.RegisterView(in.atOneCommit, rowstore.Named("inspect's views")); err != nil {
+		return nil, fmt.Errorf("inspect: %w", err)
 	}
+	in.open, in.cancel = context.WithCancel(context.Background())
 	return in, nil
 }
 
@@ -58,9 +54,7 @@ func New(store *rowstore.Store) (*Inspector, error) {
 // them. Later requests get 503. It is safe anywhere, and more than once.
 func (in *Inspector) Close() {
 	in.cancel()
-	for _, reg := range in.registrations {
-		reg.Unregister()
-	}
+	in.registration.Unregister()
 }
 
 // Each route reads its parameters, and answers with a value to encode as JSON.

@@ -70,6 +70,8 @@ func TestABadParameterIsNamed(t *testing.T) {
 		"rows?after=1_2_3":                                    "after",
 		"rows?before=x":                                       "before",
 		"rows?after=" + cursor + "&before=" + cursor:          "before",
+		"tail?from=x":                                         "from",
+		"time?timeline=frame":                                 "text",
 		"tail?subtree=2":                                      "subtree",
 	} {
 		w := request(in, http.MethodGet, "/api/"+route)

@@ -161,3 +161,46 @@ func TestHugeCellsAreCutAndSaySo(t *testing.T) {
 		require.Equal(t, cellJSON{nameOf("level"), "float64", 1, "2", false}, decode[cellJSON](t, cells[1]))
 	}
 }
+
+func TestAHistogramCountsItsScopeAndWhatIsOffTheTimeline(t *testing.T) {
+	other := rowstore.TimePoint{rowstore.SequenceTimeline("other").At(1)}
+	in := inspectorOf(t, rowAt("a", 0, level.Cell(1)), rowAt("a/b", 1, level.Cell(1)), rowAt("a/b", 2, level.Cell(1)),
+		rowAt("a/b", 3, level.Cell(1)), rowAt("ab", 3, level.Cell(1)),
+		rowstore.NewRow("a", nil, level.Cell(1)), rowstore.NewRow("a/b", other, level.Cell(1)), rowstore.NewRow("z", nil, level.Cell(1)))
+	for scope, want := range map[string]struct{ early, late, off int }{
+		"":                   {2, 3, 3},
+		"entity=a":           {1, 0, 1},
+		"entity=a&subtree=1": {2, 2, 2},
+		"entity=gone":        {},
+	} {
+		require.Equal(t, histogramJSON{[]bucketJSON{{0, 1, want.early}, {2, 3, want.late}}, want.off},
+			get[histogramJSON](t, in, "histogram?timeline=frame&buckets=2&"+scope), scope)
+		require.Equal(t, want.off, get[rowsJSON](t, in, "rows?timeline=frame&max=0&"+scope).OffTimeline, scope)
+	}
+}
+
+func TestComponentsSayWhyThereIsNoValue(t *testing.T) {
+	timed, static := rowAt("a/timed", 20, rowstore.Clear("level")), rowstore.NewRow("a/static", nil, rowstore.Clear("level"))
+	in := inspectorOf(t, rowAt("a/timed", 10, level.Cell(1)), timed, rowAt("a/static", 10, level.Cell(1)), static,
+		rowstore.NewRow("a/off", rowstore.TimePoint{rowstore.SequenceTimeline("other").At(1)}, level.Cell(1)))
+	for query, want := range map[string]componentJSON{
+		"entity=a/timed&at=9":   {},
+		"entity=a/timed&at=25":  {Cleared: &clearJSON{timed.ID(), "20", false}},
+		"entity=a/static&at=15": {Cleared: &clearJSON{static.ID(), "", true}},
+		"entity=a/off":          {OffTimeline: true},
+	} {
+		got := decode[componentJSON](t, get[componentsJSON](t, in, "components?timeline=frame&"+query).Components[0])
+		require.Equal(t, want, componentJSON{Value: got.Value, Cleared: got.Cleared, OffTimeline: got.OffTimeline}, query)
+	}
+	require.True(t, get[componentsJSON](t, in, "components?entity=a").Exists)
+	require.False(t, get[componentsJSON](t, in, "components?entity=a/none").Exists)
+}
+
+func TestTypedTimesAreReadForTheirTimeline(t *testing.T) {
+	in := inspectorOf(t, rowAt("a", 1, level.Cell(1)),
+		rowstore.NewRow("a", rowstore.TimePoint{rowstore.DurationTimeline("uptime").At(2e9)}, level.Cell(1)))
+	require.Equal(t, timeJSON{Time: "1250000000"}, get[timeJSON](t, in, "time?timeline=uptime&text=1250ms"))
+	require.Contains(t, get[timeJSON](t, in, "time?timeline=uptime&text=2").Warning, "far outside")
+	require.Contains(t, get[timeJSON](t, in, "time?timeline=frame&text=1.5s").Refused, "takes a 64-bit integer")
+	require.Contains(t, get[timeJSON](t, in, "time?timeline=gone&text=1").Refused, "has no rows")
+}

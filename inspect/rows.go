@@ -48,7 +48,7 @@ func (in *Inspector) rows(p *params) any {
 		}
 	}
 	if p.has("timeline") {
-		out.OffTimeline = offTimeline(snap, q, q.During.Timeline)
+		out.OffTimeline = in.offTimeline(snap, q, q.During.Timeline)
 	}
 	return out
 }

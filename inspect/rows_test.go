@@ -18,6 +18,14 @@ func idsIn(t *testing.T, page rowsJSON) (ids []rowstore.RowID) {
 	return ids
 }
 
+// requireOffset accepts an unknown offset only of a subtree that is too wide to merge.
+func requireOffset(t *testing.T, page rowsJSON, want int) {
+	t.Helper()
+	if page.Total < maxMergedNodes || page.Offset != nil {
+		require.Equal(t, &want, page.Offset)
+	}
+}
+
 // requirePages walks a route to its end and back, and compares both walks with q.
 func requirePages(t *testing.T, in *Inspector, route string, q rowstore.Query) {
 	t.Helper()
@@ -30,6 +38,7 @@ func requirePages(t *testing.T, in *Inspector, route string, q rowstore.Query) {
 	got := idsIn(t, page)
 	for page.Next != "" {
 		page = get[rowsJSON](t, in, route+"&after="+page.Next)
+		requireOffset(t, page, len(got))
 		got = append(got, idsIn(t, page)...)
 	}
 	require.Equal(t, want, got, route)
@@ -37,6 +46,7 @@ func requirePages(t *testing.T, in *Inspector, route string, q rowstore.Query) {
 	for got = idsIn(t, page); page.Prev != ""; {
 		page = get[rowsJSON](t, in, route+"&before="+page.Prev)
 		got = slices.Concat(idsIn(t, page), got)
+		requireOffset(t, page, len(want)-len(got))
 	}
 	require.Equal(t, want, got, route)
 }
@@ -85,4 +95,8 @@ func TestAWideSubtreeIsPagedByIDOnly(t *testing.T) {
 
 	w := request(in, http.MethodGet, "/api/"+route+"&timeline=frame")
 	require.Equal(t, "entity", decode[errorJSON](t, w.Body.Bytes()).Parameter)
+
+	requirePages(t, in, route+"&timeline=frame&orById=1", rowstore.Query{Entity: "wide", Subtree: true, During: frame.All()})
+	require.False(t, get[rowsJSON](t, in, route+"&timeline=frame&orById=1").ByTime)
+	require.True(t, get[rowsJSON](t, in, "rows?entity=other&timeline=frame&orById=1").ByTime)
 }

@@ -76,6 +76,56 @@ func TestATailShowsAdditionsAndDeletionsUntilClose(t *testing.T) {
 	})
 }
 
+// position reads the id of the event whose data was just read.
+func (b browser) position(t *testing.T) string {
+	t.Helper()
+	line, err := b.lines.ReadString('\n')
+	require.NoError(t, err)
+	id, ok := strings.CutPrefix(strings.TrimSpace(line), "id: ")
+	require.True(t, ok, line)
+	return id
+}
+
+func TestATailResumesFromItsPositionOrNamesTheGap(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// missOne returns a position that is one commit behind.
+		missOne := func(in *Inspector) string {
+			b := openTail(t, in, "")
+			b.expect(t, "ready")
+			from := b.position(t)
+			_, err := in.store.Insert(rowAt("a", 1, level.Cell(42)))
+			require.NoError(t, err)
+			return from
+		}
+		store, err := rowstore.New(rowstore.WithBacklog(1 << 20))
+		require.NoError(t, err)
+		keeping, err := New(store)
+		require.NoError(t, err)
+		defer keeping.Close()
+		from := missOne(keeping)
+		b := openTail(t, keeping, "from="+from)
+		require.JSONEq(t, `{"lastEvent": "0"}`, string(b.expect(t, "ready")))
+		require.Contains(t, string(b.expect(t, "events")), `"text":"42"`)
+
+		b = openTail(t, reconnecting(keeping, b.position(t)), "from="+from)
+		require.JSONEq(t, `{"lastEvent": "1"}`, string(b.expect(t, "ready")), "the header is newer than the URL")
+
+		forgetting := inspectorOf(t)
+		b = openTail(t, forgetting, "from="+missOne(forgetting))
+		require.JSONEq(t, `{"lastEvent": "1", "gap": "lagged"}`, string(b.expect(t, "ready")))
+		b = openTail(t, forgetting, "from="+from)
+		require.JSONEq(t, `{"lastEvent": "1", "gap": "diverged"}`, string(b.expect(t, "ready")))
+	})
+}
+
+// reconnecting adds the header with which an EventSource comes back.
+func reconnecting(h http.Handler, id string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set("Last-Event-ID", id)
+		h.ServeHTTP(w, r)
+	})
+}
+
 func TestAStalledTailHoldsUpNoWriterAndSaysItLagged(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		in := inspectorOf(t)

@@ -33,9 +33,9 @@ func (in *Inspector) children(p *params) any {
 		nodes []views.NodeInfo
 	)
 	// A commit between the two reads could give a child more rows than its parent.
-	in.guardedTree.Read(func(tree *views.EntityTree) {
-		info, _ = tree.Info(parent)
-		nodes = tree.Children(parent, after, limit+1)
+	in.atOneCommit.Read(func(c counts) {
+		info, _ = c.tree.Info(parent)
+		nodes = c.tree.Children(parent, after, limit+1)
 	})
 	info.Path = parent
 	out := childrenJSON{Node: nodeOf(info)}
