@@ -18,6 +18,9 @@ function read() {
 
 export const state = read();
 
+// implied holds what an empty key stands for at present. To spell that out is no change.
+export const implied = { timeline: "" };
+
 // firstPage is the change that takes the rows back to their default page.
 export const firstPage = { after: "", before: "", oldest: "" };
 
@@ -40,7 +43,7 @@ export function subscribe(watched, listener) {
 }
 
 function apply(changes) {
-  const changed = keys.filter((key) => key in changes && changes[key] !== state[key]);
+  const changed = keys.filter((key) => key in changes && (changes[key] || implied[key]) !== (state[key] || implied[key]));
   Object.assign(state, changes);
   for (const { watched, listener } of listeners) {
     if (watched.some((key) => changed.includes(key))) listener();

@@ -3,11 +3,10 @@
 import { get } from "./api.js";
 import { byId, setOptions, setText } from "./dom.js";
 import { formatBytes, formatCount } from "./format.js";
-import { navigate, state, subscribe, toTimeline } from "./state.js";
+import { implied, navigate, state, subscribe, toTimeline } from "./state.js";
 
 let summary = null;
 let first = null; // the request that may bring the first one
-let fallback = "";
 
 export const storeIsEmpty = () => summary?.rows === 0;
 
@@ -18,12 +17,12 @@ export const summaryKnown = async () => summary ?? first;
 
 // timeline returns the chosen timeline, or null if no row is on it.
 export function timeline() {
-  const found = summary?.timelines.find((t) => t.name.key === (state.timeline || fallback) && t.rows > 0);
+  const found = summary?.timelines.find((t) => t.name.key === (state.timeline || implied.timeline) && t.rows > 0);
   return found ? { ...found.name, kind: found.kind, min: BigInt(found.min), max: BigInt(found.max) } : null;
 }
 
 function drawTimelines() {
-  const chosen = state.timeline || fallback;
+  const chosen = state.timeline || implied.timeline;
   const options = (summary?.timelines ?? []).map((t) => [t.name.key, t.name.text]);
   if (!options.some(([key]) => key === chosen)) options.push([chosen, chosen || "none"]);
   setOptions("timeline", options, chosen);
@@ -36,8 +35,8 @@ export async function loadSummary() {
   if (!summary) first = request;
   summary = await request;
   const live = summary.timelines.filter((t) => t.rows > 0);
-  if (!live.some((t) => t.name.key === fallback)) {
-    fallback = live.sort((a, b) => b.rows - a.rows)[0]?.name.key ?? "";
+  if (!live.some((t) => t.name.key === implied.timeline)) {
+    implied.timeline = live.sort((a, b) => b.rows - a.rows)[0]?.name.key ?? "";
   }
   const { inserts, removals } = summary.generation;
   setText("stat-rows", formatCount(summary.rows));
