@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 )
 
@@ -31,6 +33,9 @@ func startBrowser(t *testing.T) context.Context {
 		chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
+		// Each of these would start a process or rebuild a frame for every page.
+		chromedp.Flag("disable-site-isolation-trials", true),
+		chromedp.Flag("disable-features", "Translate,BackForwardCache,RenderDocument,WebUIOmniboxPopup,WebUIOmniboxAimPopup"),
 		// Chromium's sandbox refuses to run as root.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	})
@@ -48,14 +53,13 @@ type tab struct {
 	ctx context.Context
 }
 
-// openTab fails the test if the console gets an exception, a policy violation or any
-// other complaint, except those whose source is listed as expected.
-func openTab(browser context.Context, t *testing.T, expectedSources ...string) tab {
+// visit loads a page in a tab, and leaves it when the test ends. It fails the test if the
+// console gets an exception, a policy violation or any other complaint, except those
+// whose source is listed as expected.
+func visit(browser context.Context, t *testing.T, url string, expectedSources ...string) tab {
 	t.Helper()
-	ctx, closeTab := chromedp.NewContext(browser)
-	require.NoError(t, chromedp.Do(ctx))
-
-	messages := chromedp.Console(ctx)
+	listening, stop := context.WithCancel(browser)
+	messages := chromedp.Console(listening)
 	done := make(chan []string)
 	go func() {
 		var complaints []string
@@ -69,14 +73,22 @@ func openTab(browser context.Context, t *testing.T, expectedSources ...string) t
 		}
 		done <- complaints
 	}()
+
+	p := tab{t, browser}
 	t.Cleanup(func() {
-		closeTab()
+		defer stop()
+		p.do(chromedp.Navigate("about:blank"))
+		stop()
 		require.Empty(t, <-done, "the browser's console")
 	})
-
-	p := tab{t, ctx}
-	p.do(chromedp.EmulateViewport(1360, 1000))
+	p.do(chromedp.EmulateViewport(1360, 1000), chromedp.Navigate(url))
 	return p
+}
+
+// open loads a page afresh, even if its address differs from the present one only in the fragment.
+func (p tab) open(url string) {
+	p.t.Helper()
+	p.do(chromedp.Navigate("about:blank"), chromedp.Navigate(url))
 }
 
 func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -149,4 +161,36 @@ func (p tab) point(selector string, fraction float64) (x, y float64) {
 func (p tab) click(selector string) {
 	p.t.Helper()
 	p.do(chromedp.MouseClickXY(p.point(selector, 0.5)))
+}
+
+// enter replaces the text of a box, and submits it.
+func (p tab) enter(selector, text string) {
+	p.t.Helper()
+	p.press(selector, "")
+	eval[bool](p, node(selector)+".select(), true")
+	_, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: text})
+	require.NoError(p.t, err)
+	p.do(chromedp.KeyEvent(kb.Enter))
+}
+
+func (p tab) holds(selector, value string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf("%s.value === %q", node(selector), value))
+}
+
+func (p tab) hides(selector string) {
+	p.t.Helper()
+	p.await("!" + node(selector) + ".checkVisibility()")
+}
+
+// refresh does what the next poll would, without the wait, and without moving the focus.
+func (p tab) refresh() {
+	p.t.Helper()
+	eval[bool](p, node("#refresh")+".click(), true")
+}
+
+// follow goes to a fragment as a pasted link would.
+func (p tab) follow(fragment string) {
+	p.t.Helper()
+	eval[string](p, fmt.Sprintf("location.hash = %q", fragment))
 }

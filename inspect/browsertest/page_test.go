@@ -24,7 +24,7 @@ const (
 	firstRowTime = "#rows tr:first-child .time"
 )
 
-// TestPage shares one browser among its cases, since starting it is the slow part.
+// TestPage shares one tab among its cases, since opening one is the slow part.
 func TestPage(t *testing.T) {
 	browser := startBrowser(t)
 	for _, c := range []struct {
@@ -43,16 +43,20 @@ func TestPage(t *testing.T) {
 		{"EmptyStoreFillsIn", emptyStoreFillsIn},
 		{"FailuresAreShownAndPass", failuresAreShownAndPass},
 		{"FitsANarrowWindowInBothSchemes", fitsANarrowWindowInBothSchemes},
+		{"NumbersStayWholeOnAPhone", numbersStayWholeOnAPhone},
+		{"PeakIsReadByMouseKeysAndTouch", peakIsReadByMouseKeysAndTouch},
+		{"ZoomIsSharedAndUndone", zoomIsSharedAndUndone},
+		{"TimeBoxReadsWhatTheCommandReads", timeBoxReadsWhatTheCommandReads},
+		{"RefreshKeepsTheReadersPlace", refreshKeepsTheReadersPlace},
+		{"TreeRevealsALinkAndAddsUp", treeRevealsALinkAndAddsUp},
+		{"WhatIsMissingIsExplained", whatIsMissingIsExplained},
+		{"RestartIsSurvived", restartIsSurvived},
+		{"HiddenTabHoldsNoTail", hiddenTabHoldsNoTail},
+		{"SavedStoreHoldsNoTail", savedStoreHoldsNoTail},
+		{"WorksBehindAProxyWithAPassword", worksBehindAProxyWithAPassword},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.run(browser, t) })
 	}
-}
-
-func visit(browser context.Context, t *testing.T, url string, expectedSources ...string) tab {
-	t.Helper()
-	p := openTab(browser, t, expectedSources...)
-	p.do(chromedp.Navigate(url))
-	return p
 }
 
 func (p tab) useScheme(scheme string) {
@@ -125,19 +129,19 @@ func urlRestoresTheView(browser context.Context, t *testing.T) {
 	p.shows("#plot-low", "-200")
 	p.press("#timeline", kb.ArrowDown)
 	p.shows("#plot-min", "2023-11-14T22:13:20.000000001Z")
-	p.press("#time", "2023-11-14T22:13:27Z"+kb.Enter)
+	p.enter("#time", "2023-11-14T22:13:27Z")
 	p.urlHas("time", "1700000007000000000")
 
-	restored := visit(browser, t, eval[string](p, "location.href"))
-	restored.shows(motorDegrees, "1006")
-	restored.shows("#plot-low", "-200")
-	restored.shows(`#tree [aria-selected="true"] .name`, "motor")
+	p.open(eval[string](p, "location.href"))
+	p.shows(motorDegrees, "1006")
+	p.shows("#plot-low", "-200")
+	p.shows(`#tree [aria-selected="true"] .name`, "motor")
 
-	restored.click(`#tree [title="robot/camera"]`)
-	restored.shows("#entity", "robot/camera")
-	eval[bool](restored, "history.back(), true")
-	restored.shows("#entity", "robot/motor")
-	restored.shows(motorDegrees, "1006")
+	p.click(`#tree [title="robot/camera"]`)
+	p.shows("#entity", "robot/camera")
+	eval[bool](p, "history.back(), true")
+	p.shows("#entity", "robot/motor")
+	p.shows(motorDegrees, "1006")
 }
 
 func rowsPageBothWays(browser context.Context, t *testing.T) {
@@ -178,6 +182,7 @@ func tailFollowsPausesAndStaysBounded(browser context.Context, t *testing.T) {
 	insert(t, store, rowAt("robot/motor", 103, label.Cell("resumed")))
 	p.mentions("#tail tr", "resumed")
 	p.counts("#tail tr", 3)
+	p.mentions("#tail .deleted .gap", "while paused are missing")
 
 	for n := range int64(250) {
 		insert(t, store, rowAt("robot/motor", 1000+n, counter.Cell(n)))
@@ -285,9 +290,11 @@ func failuresAreShownAndPass(browser context.Context, t *testing.T) {
 	p.shows(firstRowTime, "100")
 
 	down.Store(true)
+	p.refresh()
 	p.mentions("#error", "502")
 	down.Store(false)
-	p.await(node("#error") + ".hidden")
+	p.refresh()
+	p.hides("#error")
 }
 
 func fitsANarrowWindowInBothSchemes(browser context.Context, t *testing.T) {
@@ -299,6 +306,7 @@ func fitsANarrowWindowInBothSchemes(browser context.Context, t *testing.T) {
 		.filter(e => e.getBoundingClientRect().right > 360).map(e => e.id || e.tagName)`))
 
 	const background = "getComputedStyle(document.body).backgroundColor"
+	defer p.useScheme("")
 	p.useScheme("light")
 	light := eval[string](p, background)
 	p.useScheme("dark")
