@@ -26,9 +26,12 @@ func spiky(t *testing.T) *rowstore.Store {
 
 func peakIsReadByMouseKeysAndTouch(browser context.Context, t *testing.T) {
 	const peak, dip = "26200564 at 2503", "19000002 at 7507"
-	p := visit(browser, t, serve(t, spiky(t))+"#entity=heap")
+	store := spiky(t)
+	p := visit(browser, t, serve(t, store)+"#entity=heap&frozen=1")
 	p.shows("#plot-high", "26200564")
 	p.shows("#plot-highest", "Highest "+peak)
+	// With auto-refresh off, no click may bring this in and move the line.
+	insert(t, store, rowAt("heap", 20_000, counter.Cell(30_000_000)))
 
 	// The area is 170 pixels high, so these are near each tip, and not on it.
 	x, y := p.point("#plot-area", 0.255)
