@@ -90,7 +90,7 @@ const separator = string(filepath.Separator)
 // makeDirectory is os.MkdirAll, made durable.
 func makeDirectory(path string) error {
 	_, err := os.Stat(path)
-	parent, name := filepath.Split(strings.TrimRight(path, "/"+separator))
+	parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), separator))
 	if !errors.Is(err, fs.ErrNotExist) || name == "" || path == "." {
 		return err
 	}
