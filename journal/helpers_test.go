@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -114,6 +115,13 @@ func withFaults(f faults) Option { return tuned(func(c *config) { c.fault = f })
 
 // eager makes checkpoints frequent.
 var eager = tuned(func(c *config) { c.slack, c.rest, c.retry = 8<<10, 0, time.Millisecond })
+
+// letCheckpointsRun is for a synctest bubble. Wait alone may return while the
+// checkpointer sleeps until the store shows the last commit.
+func letCheckpointsRun() {
+	time.Sleep(time.Millisecond)
+	synctest.Wait()
+}
 
 // contents holds a directory's files by name.
 type contents map[string][]byte

@@ -68,7 +68,7 @@ func TestReadSnapshotOutlastsTheFilesThatItOpened(t *testing.T) {
 		s, err := readSnapshot(dir, func(r io.Reader) (*rowstore.Replica, error) {
 			loads++
 			advance(t, db.Store(), 20)
-			synctest.Wait()
+			letCheckpointsRun()
 			require.NoFileExists(t, filepath.Join(dir, logName(1)))
 			return rowstore.LoadReplica(r)
 		})
