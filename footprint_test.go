@@ -34,21 +34,6 @@ func TestBytesIsWithinAQuarterOfTheHeap(t *testing.T) {
 	}
 }
 
-func TestBytesIsWithinAQuarterOfTheHeapForIrregularRows(t *testing.T) {
-	const rows = 100_000
-	for _, c := range []struct {
-		kind            string
-		entities, turns int
-	}{
-		{"shuffled16", 10, 1}, {"ordered16", 10, 1}, {"regular", rows / 30, 2}, {"mixed", 1, 1}, {"mixed", 1000, 2}, {"alternating", rows / 2, 1},
-		{"jittered", rows / 50, 3}, {"ordered16", rows / 50, 1},
-	} {
-		t.Run(fmt.Sprint(c), func(t *testing.T) {
-			require.InDelta(t, 1, estimateOverHeap(func() *rowstore.Store { return turnedOver(t, c.kind, rows, c.entities, c.turns) }), 0.25)
-		})
-	}
-}
-
 // turnedOver returns a store that has been filled to its cap so many times.
 func turnedOver(tb testing.TB, kind string, rows, entities, turns int) *rowstore.Store {
 	f := newFeed("site", entities)

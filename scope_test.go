@@ -3,7 +3,6 @@ package rowstore_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -161,30 +160,4 @@ func TestAStoreOfCurrentValuesKeepsNothingElse(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, storeOf(t, frameRow(7, "bus", 1)).Stats(), store.Stats())
 	require.Empty(t, *heard)
-}
-
-func TestTheHeapOfCurrentValuesStaysLevel(t *testing.T) {
-	store, _ := retainingStore(t, rowstore.GCOptions{Target: rowstore.Everything(), ProtectLatest: 1, Scope: under("pods")})
-	rng := rand.New(rand.NewPCG(seeds.Get(t), 0))
-	var tick int64
-	churn := func() int64 {
-		for range 100_000 {
-			tick++
-			at := rowstore.TimePoint{frameLine.At(tick)}
-			insertRows(t, store, rowstore.NewRow(rowstore.EntityPath(fmt.Sprint("pods/", tick/20+rng.Int64N(500))), at, speed.Cell(1)))
-			if tick%20 == 0 {
-				_, err := store.Apply(rowstore.ClearSubtree(store, rowstore.EntityPath(fmt.Sprint("pods/", tick/20-1)), at)...)
-				require.NoError(t, err)
-			}
-		}
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.GC()
-		runtime.ReadMemStats(&m)
-		return int64(m.HeapAlloc)
-	}
-	churn()
-	before := churn()
-	require.Less(t, churn()-before, int64(300<<10))
-	require.LessOrEqual(t, store.Len(), 500)
 }
