@@ -64,8 +64,11 @@ func (c *census) countPair(first, second *record.Record, sign int) {
 		}
 		return
 	}
-	earlier := first.Times(a)
-	for i, time := range second.Times(b) {
+	c.countTimes(first.Times(a), second.Times(b), sign)
+}
+
+func (c *census) countTimes(earlier, later []int64, sign int) {
+	for i, time := range later {
 		if time < earlier[i] {
 			c.countDescent(i, sign)
 		}

@@ -53,11 +53,14 @@ func (ix *Index) Add(r *record.Record) (*Entity, error) {
 	}
 	// Most rows are the newest, and like their entity's others.
 	sh, t := l.Shape, &e.table
-	if words := r.Words(sh); t.more == nil && isOrdered(t.rows.LastKeys(), words[:len(sh.Timelines)]) {
+	switch words := r.Words(sh); {
+	case t.more == nil && isOrdered(t.rows.LastKeys(), words[:len(sh.Timelines)]):
 		r.Share(t.base)
 		ix.bytes += regularRowBytes(r, sh, t.rows.Len())
 		t.rows.Append(r, words, 0)
-	} else {
+	case t.more != nil && t.hasForksFor(words):
+		ix.bytes += t.appendForked(r, words) + rowBytes(r, sh)
+	default:
 		ix.bytes += t.add(r, sh, true) + rowBytes(r, sh)
 	}
 	ix.rows.Append(r, nil, 0)

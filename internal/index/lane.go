@@ -45,6 +45,39 @@ func (t *table) forkColumn(column int) {
 	}
 }
 
+// hasForksFor reports whether the keys of a row of the base shape can follow the
+// last row's, with no further fork.
+func (t *table) hasForksFor(keys []int64) bool {
+	if t.rows.Width() == 0 {
+		return false
+	}
+	t.prefetch()
+	last := t.rows.LastKeys()
+	for i, tl := range t.base.Shape.Timelines {
+		if keys[i] < last[i] && t.fork(tl) == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// appendForked is [table.add] for the newest row of a table that has one shape, given
+// [table.hasForksFor]. It need not fetch the row before, whose times are in the columns.
+func (t *table) appendForked(r *record.Record, keys []int64) int64 {
+	m, sh := t.more, t.base.Shape
+	m.census.stamps += len(sh.Timelines)
+	m.census.countTimes(t.rows.LastKeys(), keys[:len(sh.Timelines)], +1)
+	r.Share(t.base)
+	t.rows.Append(r, keys, 0)
+	for i := range t.forks {
+		f, column := &t.forks[i], sh.Timeline(t.forks[i].timeline)
+		f.rows.Insert(f.rows.AtMost(0, keys[column]), r, keys[column:column+1], 0)
+	}
+	before := m.bytes
+	m.bytes = t.irregularBytes()
+	return m.bytes - before
+}
+
 // hasColumn reports whether the table's own tree, or else a fork, stands in for a lane.
 func (t *table) hasColumn(key laneKey) bool {
 	return key.bank == 0 && (key.timeline.IsZero() || t.base.Shape.Timeline(key.timeline) >= 0)
