@@ -10,9 +10,9 @@ import (
 // An Entity is the rows of one path. The timed ones and the static ones have a
 // table each, so that neither makes the other irregular.
 type Entity struct {
-	table         // the timed rows or, while there are none, the static ones
-	static *table // the static rows, while there are timed ones too
 	epoch  uint64 // see [Index.epoch]
+	static *table // the static rows, while there are timed ones too
+	table         // the timed rows or, while there are none, the static ones
 }
 
 // copy returns an entity that can be changed without changing e, in O(1).

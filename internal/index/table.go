@@ -21,11 +21,11 @@ import (
 //   - A timeline that is out of order, or not on every row, gets a [lane].
 type table struct {
 	base *record.Layout // of its first row, which may have gone
+	more *irregular     // nil while the table is regular
 	// The rows go by id. Until all of base's timelines have lanes, they have a column
 	// for each, and one for base's Number, so that a scan need touch no record.
 	rows  tree
-	forks []fork     // the lanes that have taken over from columns
-	more  *irregular // nil while the table is regular
+	forks []fork // the lanes that have taken over from columns
 }
 
 type irregular struct {
