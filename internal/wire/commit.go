@@ -17,6 +17,7 @@ type Commit struct {
 // Encode returns the commit's binary form.
 func (c *Commit) Encode() ([]byte, error) {
 	var buf bytes.Buffer
+	buf.Grow(192 + 18*len(c.Changes)) // enough for removals, which come in the largest commits
 	header := binary.LittleEndian.AppendUint64(c.append(make([]byte, 0, 80)), c.Term)
 	header = binary.AppendUvarint(header, c.Term^c.PreviousTerm) // one byte, but for a term's first commit
 	w := commit.newWriter(&buf, header)
