@@ -24,7 +24,7 @@ function draw() {
   const time = cursorTime();
   const zoomed = state.from || state.to;
   for (const [line, span] of spans) {
-    const at = time ?? timeline()?.max ?? span.max;
+    const at = time ?? (zoomed && timeline() ? timeline().max : span.max);
     line.style.left = `${100 * fractionOf(at, span)}%`;
     line.hidden = Boolean(zoomed) && !within(at, span);
   }

@@ -45,6 +45,7 @@ func TestPage(t *testing.T) {
 		{"FitsANarrowWindowInBothSchemes", fitsANarrowWindowInBothSchemes},
 		{"NumbersStayWholeOnAPhone", numbersStayWholeOnAPhone},
 		{"PeakIsReadByMouseKeysAndTouch", peakIsReadByMouseKeysAndTouch},
+		{"CursorAtLatestEndsAPlotThatIsNewerThanThePage", cursorAtLatestEndsAPlotThatIsNewerThanThePage},
 		{"ZoomIsSharedAndUndone", zoomIsSharedAndUndone},
 		{"TimeBoxReadsWhatTheCommandReads", timeBoxReadsWhatTheCommandReads},
 		{"RefreshKeepsTheReadersPlace", refreshKeepsTheReadersPlace},

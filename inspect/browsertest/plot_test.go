@@ -53,6 +53,16 @@ func peakIsReadByMouseKeysAndTouch(browser context.Context, t *testing.T) {
 	p.shows("#values .value", "19000002")
 }
 
+func cursorAtLatestEndsAPlotThatIsNewerThanThePage(browser context.Context, t *testing.T) {
+	store := newStore(t, rowAt("a", 0, counter.Cell(1)), rowAt("a", 10, counter.Cell(2)))
+	p := visit(browser, t, serve(t, store)+"#frozen=1")
+	p.shows("#histogram-max", "10")
+	insert(t, store, rowAt("a", 20, counter.Cell(3)))
+	p.press(`#tree [title="a"]`, kb.Enter)
+	p.shows("#plot-max", "20")
+	require.Equal(t, "100%", eval[string](p, node("#plot-cursor")+".style.left"))
+}
+
 func zoomIsSharedAndUndone(browser context.Context, t *testing.T) {
 	p := visit(browser, t, serve(t, spiky(t)))
 	p.shows("#histogram-total", "10,003 rows.")
