@@ -124,7 +124,9 @@ func (db *DB) Sync() error {
 // read, but writes that would change it get [rowstore.ErrClosed].
 //
 // One of the store's own callbacks may call Close, which then takes about a second
-// longer, and refuses the rest of that write's commits.
+// longer, and refuses the rest of that write's commits. Any other caller waits for the
+// write's callbacks however long they take, so unblock them first: a view that sends
+// on a channel that nobody reads holds Close up for good.
 //
 // An error that wraps [rowstore.ErrOutcomeUnknown] means that a commit may not
 // have been stored; after any other, all were. Later calls return the same.

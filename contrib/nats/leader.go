@@ -135,7 +135,9 @@ func (l *Leader) Store() *rowstore.Store { return l.store }
 // store stays readable, and the connection open.
 //
 // One of the store's own callbacks may call Close, which then takes about a second,
-// and refuses the rest of that write's commits.
+// and refuses the rest of that write's commits. Any other caller waits for the write's
+// callbacks however long they take, so unblock them first: a view that sends on a
+// channel that nobody reads holds Close up for good.
 func (l *Leader) Close() error {
 	// This fails only where no further commit can be waited for: in a callback, or
 	// on a store that has stopped.
