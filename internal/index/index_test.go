@@ -273,7 +273,7 @@ func TestAnEmptiedEntityLingersOnlyForARowOfItsShape(t *testing.T) {
 func TestTheShareOfWholeEntitiesIsTheirOwnEstimate(t *testing.T) {
 	g := &generator{Rand: rand.New(rand.NewPCG(1, 0)), components: []string{"a", "b", "c"}}
 	ix, alone := New(), New()
-	add(t, ix, rowtest.Row(1<<40, "bus", rowtest.At(0), "a"))
+	add(t, ix, rowtest.Row(1<<30, "bus", rowtest.At(0), "a"))
 	var share Share
 	for step := range 2000 {
 		if step%100 == 0 {
