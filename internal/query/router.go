@@ -29,11 +29,17 @@ type facet struct {
 }
 
 // A route is a query's times, or 0 to 0 if it has no timeline. Lists go by min.
+//
+// A list is also a Fenwick tree, which lets a search pass over ranges that have ended
+// even if an earlier one has not: each route stands for a block that it is the last of.
 type route[T comparable] struct {
 	min, max int64
-	reach    int64 // the greatest max in the list so far
+	reach    int64 // the greatest max in its block
 	item     T
 }
+
+// blockLen returns the length of the block that ends at an index.
+func blockLen(i int) int { return (i + 1) & -(i + 1) }
 
 // IsEmpty reports whether the router has no items.
 func (rt *Router[T]) IsEmpty() bool { return rt.children.Len()+rt.here.Len()+rt.subtree.Len() == 0 }
@@ -61,8 +67,8 @@ func (rt Router[T]) Without(q Query, item T) Router[T] {
 func extendReach[T comparable](list []route[T], from int) []route[T] {
 	for i := from; i < len(list); i++ {
 		list[i].reach = list[i].max
-		if i > 0 {
-			list[i].reach = max(list[i].max, list[i-1].reach)
+		for back := 1; back < blockLen(i); back *= 2 {
+			list[i].reach = max(list[i].reach, list[i-back].reach)
 		}
 	}
 	return list
@@ -147,10 +153,15 @@ func matchFacets[T comparable](dst []T, lists routes[T], r *record.Record) []T {
 
 func matchTime[T comparable](dst []T, list []route[T], t int64) []T {
 	begun := sort.Search(len(list), func(i int) bool { return list[i].min > t })
-	for i := begun - 1; i >= 0 && list[i].reach >= t; i-- {
+	for i := begun - 1; i >= 0; {
+		if list[i].reach < t {
+			i -= blockLen(i)
+			continue
+		}
 		if list[i].max >= t {
 			dst = append(dst, list[i].item)
 		}
+		i--
 	}
 	return dst
 }
