@@ -2,7 +2,6 @@ package rowstore
 
 import (
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/rowstore-go/rowstore/internal/query"
@@ -42,10 +41,13 @@ func Matching(q Query) ViewOption {
 	filter := q.filter()
 	return func(c *viewConfig) error {
 		switch {
-		case filter.Entity != "": // it narrows the search for an event's audience the most
-			c.filters = slices.Insert(c.filters, 0, filter)
-		case !filter.PicksAll():
-			c.filters = append(c.filters, filter)
+		case filter.PicksAll():
+		case c.filters == nil:
+			c.filters = []query.Query{filter}
+		default:
+			// The search for an event's audience goes by the first alone.
+			c.filters = append(c.filters, c.filters[0], filter)
+			c.filters[0] = query.Narrowed(c.filters[0], filter)
 		}
 		return q.check()
 	}

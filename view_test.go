@@ -1,6 +1,7 @@
 package rowstore_test
 
 import (
+	"fmt"
 	"runtime"
 	"sync"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/alloctest"
 )
 
 // onCommit returns a view that ignores its events and calls f.
@@ -475,4 +477,21 @@ func TestAWriteFromOneGuardedViewWaitsForAReaderOfAnother(t *testing.T) {
 
 		require.Equal(t, [][]uint64{{1}}, log.numbers())
 	})
+}
+
+func TestAWriteDoesNotTryViewsThatALaterFilterRulesOut(t *testing.T) {
+	for name, own := range map[string]func(i int) rowstore.Query{
+		"component": func(i int) rowstore.Query { return rowstore.Query{Component: rowstore.ComponentName(fmt.Sprint(i))} },
+		"time":      func(i int) rowstore.Query { return rowstore.Query{During: frameLine.Between(int64(10+i), int64(10+i))} },
+		"path":      func(i int) rowstore.Query { return under(rowstore.EntityPath(fmt.Sprint("fleet/", i))) },
+	} {
+		store := storeOf(t, frameRow(1, "fleet/car", 1))
+		fleet := rowstore.Matching(under("fleet"))
+		for i := range 2000 {
+			registerView(t, store, onCommit(func() {}), fleet, rowstore.Matching(own(i)), fleet)
+		}
+
+		// The first write makes room for a list of the views that it tries.
+		require.Less(t, alloctest.Bytes(func() { insertRows(t, store, frameRow(2, "fleet/car", 2)) }), 8<<10, name)
+	}
 }

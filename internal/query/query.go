@@ -23,6 +23,24 @@ func (q *Query) LacksTimeline() bool { return !q.ByTime() && (q.Min != 0 || q.Ma
 // PicksAll reports whether every row matches.
 func (q *Query) PicksAll() bool { return *q == Query{Subtree: q.Subtree} }
 
+// Narrowed returns a query that picks every row that both q and other do, and as few
+// more as one query can.
+func Narrowed(q, other Query) Query {
+	if len(other.Entity) > len(q.Entity) || other.Entity == q.Entity && !other.Subtree {
+		q.Entity, q.Subtree = other.Entity, other.Subtree
+	}
+	if q.Component == "" {
+		q.Component = other.Component
+	}
+	switch {
+	case !q.ByTime():
+		q.Timeline, q.Min, q.Max = other.Timeline, other.Min, other.Max
+	case q.Timeline == other.Timeline:
+		q.Min, q.Max = max(q.Min, other.Min), min(q.Max, other.Max)
+	}
+	return q
+}
+
 // Matches reports whether the query picks a row.
 func (q *Query) Matches(r *record.Record) bool {
 	l := r.Layout()

@@ -54,3 +54,25 @@ func TestARouterFindsJustTheQueriesThatMatch(t *testing.T) {
 	}
 	require.True(t, router.IsEmpty())
 }
+
+func TestANarrowedQueryPicksWhatBothDo(t *testing.T) {
+	paths := []string{"", "a", "a/b", "ab"}
+	names := []string{"", "u", "v"}
+	timelines := []record.Timeline{{}, rowtest.Frame, rowtest.Wall}
+	rng := rand.New(rand.NewPCG(1, 2))
+	draw := func() query.Query {
+		q := query.Query{Entity: paths[rng.IntN(4)], Subtree: rng.IntN(2) == 0, Component: names[rng.IntN(3)], Timeline: timelines[rng.IntN(3)]}
+		if q.ByTime() {
+			q.Min, q.Max = rng.Int64N(3), 1+rng.Int64N(3)
+		}
+		return q
+	}
+	for range 5000 {
+		a, b := draw(), draw()
+		at := []record.Stamp{{Timeline: rowtest.Frame, Time: rng.Int64N(4)}, {Timeline: rowtest.Wall, Time: rng.Int64N(4)}}
+		r := rowtest.Row(1, paths[1+rng.IntN(3)], at, names[1:2+rng.IntN(2)]...)
+		if both := query.Narrowed(a, b); a.Matches(r) && b.Matches(r) {
+			require.True(t, both.Matches(r), "%v and %v", a, b)
+		}
+	}
+}
