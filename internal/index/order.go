@@ -61,6 +61,9 @@ func (o Order) Between(from, to int64) iter.Seq[*record.Record] {
 	return o.span(o.beforeTime(from), o.throughTime(to)).each(false)
 }
 
+// CountBetween returns how many rows [Order.Between] yields, given from <= to.
+func (o Order) CountBetween(from, to int64) int { return o.throughTime(to) - o.beforeTime(from) }
+
 func (o Order) span(lo, hi int) span {
 	return span{Span: ranktree.Span[record.Record]{View: &o.tree.View, Lo: lo, Hi: hi}}
 }

@@ -157,6 +157,9 @@ func (w *Sweep) scout() {
 	}
 }
 
+// manyRows is how many a horizon may pass before it looks for a cheaper way than the queue.
+const manyRows = 1024
+
 // moveHorizon queues the rows that a move brings within the target, or robs of
 // their protection.
 func (w *Sweep) moveHorizon(to int64) {
@@ -165,11 +168,29 @@ func (w *Sweep) moveHorizon(to int64) {
 	if to <= from {
 		return
 	}
+	passed := 0
 	for r := range w.retention.reached.Between(from, to) {
+		passed++
+		if passed == manyRows && w.opts.Budget > 0 && w.retention.reached.CountBetween(from, to) > w.rows.Len()/2 {
+			w.startOver()
+			return
+		}
 		w.reconsider(r)
 		if r.Place(w.horizon.Timeline).Time > from {
 			w.reconsiderPredecessors(w.index.Entity(r.Layout().Entity), r)
 		}
+	}
+}
+
+// startOver leaves every row to the frontier, whose walk a budget can cut short.
+func (w *Sweep) startOver() {
+	w.frontier, w.behind, w.lastKept, w.queue = record.ID{}, 0, record.ID{}, index.Set{}
+}
+
+// rest spares a horizon's frontier the rows to come, once it has examined all there are.
+func (w *Sweep) rest() {
+	if !w.horizon.Timeline.IsZero() && w.behind == w.rows.Len() {
+		w.frontier = record.MaxID
 	}
 }
 

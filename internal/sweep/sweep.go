@@ -103,6 +103,9 @@ func (w *Sweep) Run(remove Remover) (result Result) {
 			steps++
 		}
 	}
+	if w.opts.Budget > 0 {
+		w.rest()
+	}
 	if big := result.Oversized; big != nil {
 		if spared := w.firstUnprotected(); spared == nil || big.ID.Less(spared.ID) {
 			result.Oversized = nil

@@ -184,3 +184,23 @@ func TestTheClockTouchesOnlyTheScopesThatAreDue(t *testing.T) {
 		require.Equal(t, []int{94, 96, 98}, s.all.awake)
 	})
 }
+
+func TestAHorizonOnABudgetDoesNotQueueMostOfTheStore(t *testing.T) {
+	const rows, span = 3 * manyRows, 10
+	s := retain(t, Options{Target: Target{Kind: KeepLast, N: span, Timeline: rowtest.Frame}, Budget: time.Nanosecond})
+	s.add(rowtest.Row(1, "quiet", rowtest.At(1), "n"))
+	for n := 2; n <= rows; n++ {
+		s.add(rowtest.Row(n, "car", rowtest.At(int64(n)), "n"))
+	}
+
+	require.True(t, s.sweep.prepare())
+	require.Zero(t, s.sweep.queue.Len())
+
+	for s.sweep.prepare() {
+		s.sweep.Run(s.remove)
+	}
+	require.NoError(t, s.all.Check())
+	require.Equal(t, 1, s.count("quiet"))
+	require.Equal(t, span+1, s.count("car"))
+	require.Equal(t, record.MaxID, s.sweep.frontier, "new rows need no examining")
+}
