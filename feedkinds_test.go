@@ -10,7 +10,7 @@ import (
 var feedKinds = map[string]func(*feed) rowstore.Row{
 	"regular": (*feed).regular, "shuffled": (*feed).shuffled, "mixed": (*feed).mixed, "jittered": (*feed).jittered,
 	"alternating": (*feed).alternating, "named": (*feed).named, "manyComponents": (*feed).manyComponents,
-	"rollingNames": (*feed).rollingNames, "recordings": (*feed).recordings,
+	"rollingNames": (*feed).rollingNames, "recordings": (*feed).recordings, "someTimelines": (*feed).someTimelines,
 	"ordered16":  func(f *feed) rowstore.Row { return f.on16Timelines(f.frame) },
 	"shuffled16": func(f *feed) rowstore.Row { return f.on16Timelines(func() int64 { return f.rng.Int64N(1 << 20) }) },
 }
@@ -75,4 +75,16 @@ func (f *feed) on16Timelines(time func() int64) rowstore.Row {
 	}
 	f.made++
 	return rowstore.NewRow(f.paths[f.made%len(f.paths)], at[:], feedValue.Cell(1))
+}
+
+// someTimelines is a value on the frames, and on any of five further timelines.
+func (f *feed) someTimelines() rowstore.Row {
+	at := rowstore.TimePoint{feedFrame.At(f.frame())}
+	for _, tl := range feedTimelines[:5] {
+		if f.rng.IntN(3) == 0 {
+			at = append(at, tl.At(f.frame()))
+		}
+	}
+	f.made++
+	return rowstore.NewRow(f.paths[f.made%len(f.paths)], at, feedValue.Cell(1))
 }

@@ -11,7 +11,7 @@ import (
 type census struct {
 	stamps    int   // in all the rows
 	timelines int   // that have rows
-	squares   int64 // the sum of the squares of the variants' rows
+	squares   int64 // the sum of the squares of how many rows have the same slots
 
 	// descents[i] counts the rows, in id order, whose i-th time is below that of the
 	// row before, or that are on other timelines than it. The last is not 0.
@@ -30,7 +30,12 @@ func (c *census) countTimeline(cameOrWent bool, sign int) {
 
 // countVariant changes a variant's number of rows.
 func (c *census) countVariant(v *variant, delta int) {
-	c.squares += int64(delta) * int64(2*v.rows+delta)
+	alike := v.rows
+	if v.alike != nil {
+		alike = *v.alike
+		*v.alike += delta
+	}
+	c.squares += int64(delta) * int64(2*alike+delta)
 	v.rows += delta
 }
 

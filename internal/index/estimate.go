@@ -96,6 +96,7 @@ func (t *table) irregularBytes() int64 {
 			disturbed += disturbedBy(descents, deep)
 		}
 	}
+	disturbed = min(disturbed, c.stamps) // a row is only in the lanes of its own timelines
 	bytes += int64(disturbed)*disorderBytes - int64(min(disturbed, deep))*(disorderBytes-8)
 	if t.more.variants == nil || t.more.variants.byShape.Len() == 1 {
 		return bytes
@@ -104,7 +105,7 @@ func (t *table) irregularBytes() int64 {
 	bytes += mixBytes + shapes*variantBytes + flags*flagBytes
 	bytes += min(shapes-1, int64(max(c.timelines-2, 0))) * laneBytes
 
-	// This is about 2 for one odd row among many, and half the rows for two shapes in turn.
+	// This is about 2 for one odd row among many, and half the rows for two components in turn.
 	odd := rows - int(c.squares/int64(rows))
 	marked := int64(disturbedBy(odd, rows))
 	inLanes := min(marked*int64(len(c.descents)), int64(disturbed))

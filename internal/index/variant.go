@@ -49,6 +49,7 @@ func bitsOf(s *record.Slot) uint64 {
 type variant struct {
 	layout record.Layout
 	rows   int
+	alike  *int // see [variants.alike]; nil while that is
 	marks  marks
 }
 
@@ -69,6 +70,32 @@ type variants struct {
 	clearing int    // variants with a cleared cell
 	taken    uint32 // the flags of bank 0 that are in use
 	spilled  int    // flags ever given out beyond it, which are not used again
+
+	// alike counts the rows of variants that differ only in their timelines, and so
+	// have the same marks, by [record.Shape.SlotsHash]. It is nil until one is on
+	// other timelines than the base shape.
+	alike *shrinkmap.Map[uint64, *int]
+}
+
+// group gives a new variant its count in alike, if that is needed.
+func (vs *variants) group(v *variant, base *record.Shape) {
+	sh := v.layout.Shape
+	if vs.alike == nil {
+		if slices.Equal(sh.Timelines, base.Timelines) {
+			return
+		}
+		vs.alike = new(shrinkmap.Map[uint64, *int])
+		for other, o := range vs.byShape.All() {
+			o.alike = new(o.rows)
+			vs.alike.Set(other.SlotsHash(), o.alike)
+		}
+	}
+	key := sh.SlotsHash()
+	v.alike = vs.alike.Get(key)
+	if v.alike == nil {
+		v.alike = new(0)
+		vs.alike.Set(key, v.alike)
+	}
 }
 
 // countIn counts a row that is about to be added, and returns the layout and the
@@ -101,7 +128,7 @@ func (t *table) countOut(sh *record.Shape) (_ marks, last bool) {
 	v := m.variants.byShape.Get(sh)
 	m.census.countVariant(v, -1)
 	if v.rows == 0 {
-		t.removeVariant(sh)
+		t.removeVariant(v)
 	}
 	return v.marks, v.rows == 0
 }
@@ -131,6 +158,7 @@ func (t *table) baseMark(bank int) (mark uint64) {
 
 func (t *table) addVariant(sh *record.Shape) *variant {
 	vs, v := t.more.variants, &variant{layout: t.base.WithShape(sh)}
+	vs.group(v, t.base.Shape)
 	vs.byShape.Set(sh, v)
 	if sh.Clears() {
 		vs.clearing++
@@ -156,9 +184,12 @@ func (t *table) addVariant(sh *record.Shape) *variant {
 	return v
 }
 
-func (t *table) removeVariant(sh *record.Shape) {
-	vs := t.more.variants
+func (t *table) removeVariant(v *variant) {
+	vs, sh := t.more.variants, v.layout.Shape
 	vs.byShape.Delete(sh)
+	if v.alike != nil && *v.alike == 0 {
+		vs.alike.Delete(sh.SlotsHash())
+	}
 	if sh.Clears() {
 		vs.clearing--
 	}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -96,6 +97,15 @@ func shapeOf(timelines []Timeline, slots []Slot) *Shape {
 func (sh *Shape) place(s *Slot) {
 	s.offset = sh.size
 	sh.size += max(s.size, 0)
+}
+
+// SlotsHash returns a hash that shapes share if they differ only in their timelines,
+// and otherwise only by a chance too small to matter.
+func (sh *Shape) SlotsHash() (hash uint64) {
+	for _, s := range sh.Slots {
+		hash = maphash.Comparable(hashSeed, [3]uint64{hash, s.hash, uint64(s.size)})
+	}
+	return hash
 }
 
 // IsStatic reports whether the shape has no timeline.
