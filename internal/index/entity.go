@@ -158,6 +158,16 @@ func (e *Entity) HasValue(name string) bool {
 // HasClears reports whether any row has a cleared cell.
 func (e *Entity) HasClears() bool { return e.hasClears() || e.static != nil && e.static.hasClears() }
 
+// IsPlainlyOld reports whether a timed row has n others after it in every series, if
+// that can be told without a search, as it can among regular rows.
+func (e *Entity) IsPlainlyOld(r *record.Record, n int) bool {
+	if e.more != nil || e.rows.Len() <= n {
+		return false
+	}
+	nth := e.rows.At(e.rows.Len() - n)
+	return r != nth && (n == 1 || r.ID.Less(nth.ID))
+}
+
 // Distinct returns enough of a live shape's timelines and slots to reach every
 // distinct series that its rows are in. Among regular rows all the series are
 // alike, so that is one of each.

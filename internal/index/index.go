@@ -47,7 +47,7 @@ var ErrLive = errors.New("a live row has this id")
 // [ErrLive] or a [*Clash], the rows are as they were.
 func (ix *Index) Add(r *record.Record) (*Entity, error) {
 	l := r.Layout()
-	e := ix.entityOf(l)
+	e := ix.EntityOf(l)
 	if !ix.isPlain(e, l) || !ix.rows.Last().ID.Less(r.ID) {
 		return ix.addAnywhere(e, r)
 	}
@@ -116,7 +116,7 @@ func (ix *Index) Remove(like *record.Record, linger bool) (*record.Record, *Enti
 	ix.lastRemoval = rank
 
 	l := r.Layout()
-	e := ix.entityOf(l)
+	e := ix.EntityOf(l)
 	if ix.isPlain(e, l) && e.more == nil && e.rows.Len() > 1 && e.rows.First() == r {
 		// Most rows are the oldest of a regular entity.
 		e.rows.Remove(0)
@@ -157,7 +157,7 @@ func (ix *Index) findToRemove(like *record.Record) (*record.Record, int) {
 func (ix *Index) Tidy() {
 	for i, e := range ix.lingering {
 		// It may have been refilled, or be listed twice.
-		if e.IsEmpty() && ix.entityOf(e.base) == e {
+		if e.IsEmpty() && ix.EntityOf(e.base) == e {
 			ix.dropEntity(e, e.base.Shape)
 		}
 		ix.lingering[i] = nil

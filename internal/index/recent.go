@@ -18,8 +18,8 @@ const (
 
 func (c recentEntities) slot(l *record.Layout) **Entity { return &c[l.PathHash&uint64(len(c)-1)] }
 
-// entityOf returns the entity of a layout, or nil. Only the writer may call it.
-func (ix *Index) entityOf(l *record.Layout) *Entity {
+// EntityOf returns the entity of a layout, or nil. Only the writer may call it.
+func (ix *Index) EntityOf(l *record.Layout) *Entity {
 	if e := *ix.recent.slot(l); e != nil && e.base == l {
 		return e
 	}

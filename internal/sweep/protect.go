@@ -30,12 +30,12 @@ func (w *Sweep) protects(r *record.Record) bool {
 	}
 	l := r.Layout()
 	if l.Shape.IsStatic() {
-		return !w.opts.IncludeStatic && decidesStatic(w.index.Entity(l.Entity), r)
+		return !w.opts.IncludeStatic && decidesStatic(w.index.EntityOf(l), r)
 	}
 	if w.opts.ProtectLatest == 0 && w.horizon.Timeline.IsZero() {
 		return false
 	}
-	e := w.index.Entity(l.Entity)
+	e := w.index.EntityOf(l)
 	return w.opts.ProtectLatest > 0 && isAmongLatest(e, r, w.opts.ProtectLatest) ||
 		!w.horizon.Timeline.IsZero() && decidesAt(e, r, w.horizon)
 }
@@ -66,6 +66,9 @@ func decidesAt(e *index.Entity, r *record.Record, at record.Stamp) bool {
 // isAmongLatest reports whether a timed row is among the n latest of any of its
 // components on any of its timelines.
 func isAmongLatest(e *index.Entity, r *record.Record, n int) bool {
+	if e.IsPlainlyOld(r, n) {
+		return false
+	}
 	timelines, slots := e.Distinct(r.Shape())
 	for _, tl := range timelines {
 		for _, c := range slots {

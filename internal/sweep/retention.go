@@ -177,7 +177,7 @@ func (w *Sweep) moveHorizon(to int64) {
 		}
 		w.reconsider(r)
 		if r.Place(w.horizon.Timeline).Time > from {
-			w.reconsiderPredecessors(w.index.Entity(r.Layout().Entity), r)
+			w.reconsiderPredecessors(w.index.EntityOf(r.Layout()), r)
 		}
 	}
 }

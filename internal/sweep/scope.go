@@ -30,7 +30,7 @@ func (w *Sweep) gatherScope() {
 	rows := slices.Collect(w.index.Select(&index.Request{Query: w.opts.Scope}).Unordered)
 	slices.SortFunc(rows, func(a, b *record.Record) int { return a.ID.Compare(b.ID) })
 	for _, r := range rows {
-		w.countInScope(w.index.Entity(r.Layout().Entity), r, +1)
+		w.countInScope(w.index.EntityOf(r.Layout()), r, +1)
 	}
 }
 
