@@ -86,14 +86,17 @@ func (t *Tree[T]) growTail(mark uint64) {
 	switch {
 	case n < cap(t.tail.items): // it is only the mark that does not fit
 		t.tail = t.copyOf(&t.tail, 0, n, cap(t.tail.items), only(mark))
+	case n == leafMax/2 && t.len > leafMax*5/4 && t.isSmallWindow():
+		// Leaves of half the size waste little, and need no copying as they fill.
+		marks := t.nextMarks(mark)
+		t.seal(t.tail)
+		t.tail = t.newRun(leafMax/2, marks)
 	case n <= leafMax*3/4 && t.isSmallWindow():
 		t.tail = t.copyOf(&t.tail, 0, n, roomFor(n+leafMin/2), only(mark))
 	case n <= leafMax*3/4:
 		t.tail = t.copyOf(&t.tail, 0, n, roomFor(min(max(n+1, 2*n-1), leafMax)), only(mark))
 	default:
-		// The next leaf is likely to be mixed if this one is.
-		marks := markSet{some: mark, any: true, several: t.tail.isMixed() && mark != t.tail.markAt(n-1)}
-		isWindow := t.isSmallWindow()
+		marks, isWindow := t.nextMarks(mark), t.isSmallWindow()
 		t.seal(t.tail)
 		if isWindow {
 			t.tail = t.newRun(leafMin, marks)
@@ -101,6 +104,11 @@ func (t *Tree[T]) growTail(mark uint64) {
 			t.tail = t.newRun(leafMax, marks)
 		}
 	}
+}
+
+// nextMarks is for the leaf after the tail, which is likely to be mixed if the tail is.
+func (t *Tree[T]) nextMarks(mark uint64) markSet {
+	return markSet{some: mark, any: true, several: t.tail.isMixed() && mark != t.tail.markAt(len(t.tail.items)-1)}
 }
 
 // isSmallWindow reports whether the tree is small and has been losing entries at
