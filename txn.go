@@ -157,7 +157,9 @@ func (tx *txn) remove(like *record.Record) (*record.Record, *index.Entity) {
 
 // collect stages what a sweep removes, in order of id.
 func (tx *txn) collect(w *sweep.Sweep) (result sweep.Result, err error) {
-	tx.events = slices.Grow(tx.events, min(w.Excess(), tx.limit))
+	if tx.events == nil {
+		tx.events = make([]StoreEvent, 0, min(w.Excess(), tx.limit))
+	}
 	result = w.Run(func(r *record.Record) *index.Entity {
 		if len(tx.events) == tx.limit {
 			err = errOverLimit

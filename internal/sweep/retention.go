@@ -20,9 +20,9 @@ type retention struct {
 	unscouted int       // rows added since the scout last ran
 
 	// These are kept by [Retentions].
-	number      int
-	awake, over bool
-	alarm       *ordertree.Node[alarm] // nil unless it goes by the clock
+	number              int
+	sleeps, awake, over bool
+	alarm               *ordertree.Node[alarm] // nil unless it sleeps, and goes by the clock
 }
 
 func newRetention(ix *index.Index, opts Options, number int) *Sweep {
@@ -109,7 +109,9 @@ func (w *Sweep) prepare() bool {
 	return w.hasWork()
 }
 
-func (w *Sweep) hasWork() bool { return !w.met() && w.isDue(w.next()) }
+func (w *Sweep) hasWork() bool {
+	return !w.met() && (w.plain && w.behind == 0 || w.isDue(w.next()))
+}
 
 // nextExpiry returns a [Target.cutoff] below which the clock alone gives no work.
 func (w *Sweep) nextExpiry() int64 {

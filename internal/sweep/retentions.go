@@ -13,6 +13,7 @@ import (
 //
 // A write costs nothing for a scope that it misses. Such a sweep sleeps until a
 // change reaches it or, if it goes by the clock, until its next row may have expired.
+// One that every change reaches stays awake.
 type Retentions struct {
 	all      []*Sweep
 	unscoped []*Sweep
@@ -31,11 +32,14 @@ func Retain(ix *index.Index, opts []Options) *Retentions {
 	for n, o := range opts {
 		w := newRetention(ix, o, n)
 		rs.all = append(rs.all, w)
-		if reach := o.reach(); reach.PicksAll() {
+		rs.wake(w)
+		reach := o.reach()
+		if reach.PicksAll() {
 			rs.unscoped = append(rs.unscoped, w)
-		} else {
-			rs.scoped = rs.scoped.With(reach, w)
+			continue
 		}
+		w.retention.sleeps = true
+		rs.scoped = rs.scoped.With(reach, w)
 		if o.Target.goesByClock() {
 			age := Target{Kind: o.Target.Kind, N: o.Target.N}
 			if clocks[age] == nil {
@@ -44,32 +48,41 @@ func Retain(ix *index.Index, opts []Options) *Retentions {
 			}
 			w.retention.alarm = clocks[age].add(w)
 		}
-		rs.wake(w)
 	}
 	return rs
 }
 
 // Added hears of a row that is now in e.
 func (rs *Retentions) Added(e *index.Entity, r *record.Record) {
-	for _, w := range rs.reachedBy(r) {
+	for _, w := range rs.unscoped {
 		w.added(e, r)
-		rs.wake(w)
+	}
+	if rs.hasScopes() {
+		for _, w := range rs.wakeScopesOf(r) {
+			w.added(e, r)
+		}
 	}
 }
 
 // Removed hears of a row that is no longer in e.
 func (rs *Retentions) Removed(e *index.Entity, r *record.Record) {
-	for _, w := range rs.reachedBy(r) {
+	for _, w := range rs.unscoped {
 		w.removed(e, r)
-		rs.wake(w)
+	}
+	if rs.hasScopes() {
+		for _, w := range rs.wakeScopesOf(r) {
+			w.removed(e, r)
+		}
 	}
 }
 
-func (rs *Retentions) reachedBy(r *record.Record) []*Sweep {
-	if len(rs.unscoped) == len(rs.all) {
-		return rs.all
+func (rs *Retentions) hasScopes() bool { return len(rs.unscoped) < len(rs.all) }
+
+func (rs *Retentions) wakeScopesOf(r *record.Record) []*Sweep {
+	rs.matched = rs.scoped.Match(rs.matched[:0], r)
+	for _, w := range rs.matched {
+		rs.wake(w)
 	}
-	rs.matched = rs.scoped.Match(append(rs.matched[:0], rs.unscoped...), r)
 	return rs.matched
 }
 
@@ -84,12 +97,17 @@ func (rs *Retentions) wake(w *Sweep) {
 // Next returns the first retention from a number on that may have rows to remove,
 // ready for [Sweep.Run], and its number; or nil.
 func (rs *Retentions) Next(from int) (*Sweep, int) {
-	if from == 0 {
+	first := 0
+	switch from {
+	case len(rs.all):
+		return nil, 0
+	case 0:
 		for _, c := range rs.clocks {
 			c.ring(rs.wake)
 		}
+	default:
+		first, _ = slices.BinarySearch(rs.awake, from)
 	}
-	first, _ := slices.BinarySearch(rs.awake, from)
 	for _, n := range rs.awake[first:] {
 		if rs.all[n].prepare() {
 			return rs.all[n], n
@@ -111,7 +129,7 @@ func (rs *Retentions) Settle() (over bool) {
 			rt.over, rs.over = false, rs.over-1
 		}
 		// A budget, a failed commit or a later retention may have left it work.
-		rt.awake = w.hasWork()
+		rt.awake = !rt.sleeps || w.hasWork()
 		if rt.awake {
 			stillAwake = append(stillAwake, n)
 		} else if rt.alarm != nil {

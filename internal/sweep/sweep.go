@@ -26,6 +26,7 @@ type Sweep struct {
 	rows    index.Order // all that it may remove, by id
 	scope   *scope      // nil if that is the whole store
 	protect query.Router[struct{}]
+	plain   bool // it goes by size alone, and spares no timed row
 
 	frontier record.ID // every row up to here is kept or queued
 	behind   int       // how many rows that is
@@ -42,6 +43,8 @@ func newSweep(ix *index.Index, opts Options) *Sweep {
 		w.gatherScope()
 	}
 	w.aimAtStart()
+	w.plain = w.scope == nil && w.horizon.Timeline.IsZero() && opts.Target.Kind != MaxAge &&
+		opts.ProtectLatest == 0 && len(opts.Protect) == 0 && opts.Budget == 0
 	return w
 }
 
@@ -70,7 +73,25 @@ type Result struct {
 const clockEvery = 32
 
 // Run removes rows until the target is met, the budget is spent or none may go.
-func (w *Sweep) Run(remove Remover) (result Result) {
+func (w *Sweep) Run(remove Remover) Result {
+	// Most sweeps only take the oldest rows, and need no frontier.
+	for w.plain && w.behind == 0 && !w.hasOversized() {
+		if w.met() {
+			return Result{}
+		}
+		r := w.rows.At(0)
+		if r.Shape().IsStatic() {
+			break
+		}
+		if remove(r) == nil {
+			return Result{}
+		}
+	}
+	return w.examine(remove)
+}
+
+// examine is Run, for rows that may have to stay.
+func (w *Sweep) examine(remove Remover) (result Result) {
 	var deadline time.Time
 	if w.opts.Budget > 0 {
 		deadline = time.Now().Add(w.opts.Budget)
