@@ -47,7 +47,7 @@ func turnedOver(tb testing.TB, kind string, rows, entities, turns int) *rowstore
 func BenchmarkBytesEstimate(b *testing.B) {
 	const rows = 100_000
 	for _, kind := range slices.Sorted(maps.Keys(feedKinds)) {
-		for _, perEntity := range []int{1, 3, 10, 30, 50, 100, rows} {
+		for _, perEntity := range []int{1, 3, 10, 30, 50, 80, 170, rows} {
 			for _, turns := range []int{1, 3} {
 				b.Run(fmt.Sprintf("%s/rowsPerEntity=%d/turns=%d", kind, perEntity, turns), func(b *testing.B) {
 					for b.Loop() {

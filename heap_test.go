@@ -26,7 +26,7 @@ func TestBytesIsWithinAQuarterOfTheHeapForIrregularRows(t *testing.T) {
 		entities, turns int
 	}{
 		{"shuffled16", 10, 1}, {"ordered16", 10, 1}, {"regular", rows / 30, 2}, {"mixed", 1, 1}, {"mixed", 1000, 2}, {"alternating", rows / 2, 1},
-		{"jittered", rows / 50, 3}, {"ordered16", rows / 50, 1}, {"someTimelines", 10, 1},
+		{"jittered", rows / 50, 3}, {"ordered16", rows / 50, 1}, {"someTimelines", 10, 1}, {"mixed", rows / 80, 3},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			require.InDelta(t, 1, estimateOverHeap(func() *rowstore.Store { return turnedOver(t, c.kind, rows, c.entities, c.turns) }), 0.25)

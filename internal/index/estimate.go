@@ -30,8 +30,8 @@ const (
 	// row makes so many carry marks.
 	rowsDisturbed = 16
 
-	mixBytes     = 100 + 32*word
-	variantBytes = 32 + 11*word
+	mixBytes     = 100 + 26*word
+	variantBytes = 32 + 14*word
 	flagBytes    = 8 + 6*word
 	markBytes    = 13 // in a leaf whose marks differ, with its share of the tally
 )
@@ -109,7 +109,7 @@ func (t *table) irregularBytes() int64 {
 	odd := rows - int(c.squares/int64(rows))
 	marked := int64(disturbedBy(odd, rows))
 	inLanes := min(marked*int64(len(c.descents)), int64(disturbed))
-	bytes += marked*markBytes*4/3 + max(inLanes-2*int64(deep), 0)*markBytes
+	bytes += marked*markBytes*4/3 + max(inLanes-int64(deep)/4, 0)*markBytes
 	if beyond := flags - flagsPerBank; beyond > 0 {
 		bytes += beyond*laneBytes/flagsPerBank + marked*beyond/flags*(entryBytes+columnBytes)
 	}

@@ -41,7 +41,7 @@ type irregular struct {
 
 // fewRows is the most for which a table is rebuilt when that would simplify it.
 // A larger one keeps what it no longer needs, which is little for each row.
-const fewRows = 64
+const fewRows = 192
 
 func newTable(base *record.Layout) table {
 	return table{base: base, rows: ranktree.New[record.Record](base.Shape.Words())}
