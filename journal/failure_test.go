@@ -173,7 +173,7 @@ func TestAFailedWriteThatLeftAWholeRecordHasAnUnknownOutcome(t *testing.T) {
 	advance(t, db.Store(), 1)
 	log, commits := db.writer.log, [][]byte{[]byte("a commit")}
 	log.dir.fault = func(string, string) error {
-		require.NoError(t, writeAt(log.file, log.salt.encodeRecord(log.end, commits), log.end))
+		require.NoError(t, log.write(log.salt.encodeRecord(log.end, commits)))
 		return errDiskFull
 	}
 	require.ErrorIs(t, log.append(commits), rowstore.ErrOutcomeUnknown)

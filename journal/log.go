@@ -60,7 +60,7 @@ func (l *logFile) append(commits [][]byte) error {
 		return l.giveUp(err)
 	}
 	name, record := logName(l.number), l.salt.encodeRecord(l.end, commits)
-	end := l.end + int64(len(record))
+	end := l.end + record.len()
 	if err := l.growPast(end); err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (l *logFile) append(commits [][]byte) error {
 	}
 
 	err := l.dir.fault.do("append", name, func() error {
-		return l.dir.reserve.draw(func() error { return writeAt(l.file, record, l.end) })
+		return l.dir.reserve.draw(func() error { return l.write(record) })
 	})
 	switch {
 	case err != nil && l.mayHold(record):
@@ -86,6 +86,14 @@ func (l *logFile) append(commits [][]byte) error {
 	}
 	l.end = end
 	return nil
+}
+
+func (l *logFile) write(r encodedRecord) error {
+	err := writeAt(l.file, r.head, l.end)
+	if err == nil && r.rest != nil {
+		err = writeAt(l.file, r.rest, l.end+int64(len(r.head)))
+	}
+	return err
 }
 
 func (l *logFile) giveUp(err error) error {
@@ -144,10 +152,10 @@ func (l *logFile) growTo(from, size int64) error {
 
 // mayHold reports whether a record whose write failed may be whole all the same: the
 // part that was not written may happen to match what was there.
-func (l *logFile) mayHold(record []byte) bool {
-	found := make([]byte, len(record))
+func (l *logFile) mayHold(r encodedRecord) bool {
+	found := make([]byte, r.len())
 	_, err := l.file.ReadAt(found, l.end)
-	return err != nil && !errors.Is(err, io.EOF) || bytes.Equal(found, record)
+	return err != nil && !errors.Is(err, io.EOF) || bytes.HasPrefix(found, r.head) && bytes.HasSuffix(found, r.rest)
 }
 
 func (l *logFile) close() error {

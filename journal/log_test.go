@@ -101,7 +101,7 @@ func TestDamageWithARecordAfterItIsReported(t *testing.T) {
 func TestARecordIsFoundWhereverItLies(t *testing.T) {
 	s := newSalt()
 	for at := readBufferBytes - 2*recordHeaderBytes; at <= readBufferBytes; at++ {
-		data := slices.Concat(bytes.Repeat(s[:], at/8+1)[:at], s.encodeRecord(int64(at), [][]byte{{1}}))
+		data := slices.Concat(bytes.Repeat(s[:], at/8+1)[:at], s.encodeRecord(int64(at), [][]byte{{1}}).head)
 		found, err := (&recordReader{file: bytesFile{Reader: bytes.NewReader(data)}, salt: s}).findLaterRecord()
 		require.NoError(t, err)
 		require.True(t, found, at)
@@ -147,7 +147,7 @@ func TestRecordsLeftOverFromAnotherLogAreNotRead(t *testing.T) {
 	records := recordsOf(log)
 	for i := 2; i < 6; i++ {
 		require.NoError(t, eachCommit(log[records[i]+recordHeaderBytes:records[i+1]], func(commit []byte) error {
-			copy(log[records[i]:], other.encodeRecord(int64(records[i]), [][]byte{commit}))
+			copy(log[records[i]:], other.encodeRecord(int64(records[i]), [][]byte{commit}).head)
 			return nil
 		}))
 	}
@@ -166,7 +166,7 @@ func TestALogIsReadWhileItsRecordsArriveInParts(t *testing.T) {
 		write := func() {
 			if len(unwritten) == 0 {
 				all = append(all, randomCommit(random))
-				unwritten = s.encodeRecord(at, all[len(all)-1:])
+				unwritten = s.encodeRecord(at, all[len(all)-1:]).head
 				require.NoError(t, f.Truncate(at+int64(len(unwritten))+leastTail))
 			}
 			n := min(len(unwritten), []int{10, recordHeaderBytes, 1 << 20}[random.IntN(3)])

@@ -54,22 +54,37 @@ func loggedBytes(commit []byte) int64 {
 	return recordHeaderBytes + binary.MaxVarintLen64 + int64(len(commit))
 }
 
-func (s salt) encodeRecord(offset int64, commits [][]byte) []byte {
-	size := recordHeaderBytes
+// An encodedRecord is head and then rest. The rest is its last commit, if that is so
+// large that a second write costs less than a copy.
+type encodedRecord struct{ head, rest []byte }
+
+const maxCopiedCommit = 1 << 20
+
+func (r encodedRecord) len() int64 { return int64(len(r.head) + len(r.rest)) }
+
+func (s salt) encodeRecord(offset int64, commits [][]byte) (r encodedRecord) {
+	if last := commits[len(commits)-1]; len(last) > maxCopiedCommit {
+		r.rest = last
+	}
+	size := recordHeaderBytes - len(r.rest)
 	for _, c := range commits {
 		size += binary.MaxVarintLen64 + len(c)
 	}
 	b := make([]byte, recordHeaderBytes, size)
-	for _, c := range commits {
-		b = append(binary.AppendUvarint(b, uint64(len(c))), c...)
+	for i, c := range commits {
+		b = binary.AppendUvarint(b, uint64(len(c)))
+		if r.rest == nil || i < len(commits)-1 {
+			b = append(b, c...)
+		}
 	}
 	header, body := b[:recordHeaderBytes], b[recordHeaderBytes:]
 	copy(header, s[:])
 	le.PutUint64(header[8:], uint64(offset))
-	le.PutUint64(header[16:], uint64(len(body)))
-	le.PutUint32(header[24:], crc32.Checksum(body, castagnoli))
+	le.PutUint64(header[16:], uint64(len(body)+len(r.rest)))
+	le.PutUint32(header[24:], crc32.Update(crc32.Checksum(body, castagnoli), castagnoli, r.rest))
 	le.PutUint32(header[28:], crc32.Checksum(header[:28], castagnoli))
-	return b
+	r.head = b
+	return r
 }
 
 type recordHeader struct {
