@@ -39,6 +39,17 @@ func (c Commit) FirstEventID() EventID { return c.LastEventID() - EventID(max(le
 // LastEventID returns the id of the commit's last event.
 func (c Commit) LastEventID() EventID { return EventID(c.c.LastEvent) }
 
+// Counts returns how many rows the commit adds and how many it removes. It takes
+// time in proportion to their sum.
+func (c Commit) Counts() (added, removed int) {
+	for _, change := range c.c.Changes {
+		if change.Row != nil {
+			added++
+		}
+	}
+	return added, len(c.c.Changes) - added
+}
+
 // MarshalBinary returns the commit in a versioned, checksummed, portable form
 // that needs no other commit to be read. The zero Commit gets [ErrInvalidArgument].
 func (c Commit) MarshalBinary() ([]byte, error) {

@@ -42,6 +42,17 @@ func Load(r io.Reader, opts ...Option) (*Store, error) {
 	return s, nil
 }
 
+// LoadSnapshot reads what [Snapshot.WriteTo] wrote, and fails as [Load] does. The
+// result is read-only and keeps the saved [StoreID]. Unlike Load, it does not move
+// [NewRowID], so it suits a program that only looks at another's data.
+func LoadSnapshot(r io.Reader) (*Snapshot, error) {
+	s, err := load(r, config{})
+	if err != nil {
+		return nil, err
+	}
+	return s.Snapshot(), nil
+}
+
 // load returns a store, under the id that it was saved with, whose retentions
 // have not started.
 func load(r io.Reader, c config) (*Store, error) {
