@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"go.etcd.io/bbolt"
 
 	"github.com/rowstore-go/rowstore"
 )
@@ -43,7 +42,8 @@ func TestAnOlderReleaseThatIsWritingIsNoticed(t *testing.T) {
 	defer lock.Close()
 	requireLocked()
 
-	log, err := bbolt.Open(filepath.Join(dir, logName(4)), 0, nil)
+	// bbolt holds an exclusive flock on a file that it has open for writing.
+	log, err := hold(os.Open(filepath.Join(dir, logName(4))))
 	require.NoError(t, err)
 	defer log.Close()
 	require.NoError(t, os.Remove(filepath.Join(dir, lockName)))

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"encoding/binary"
 	"flag"
 	"os"
 	"path/filepath"
@@ -22,7 +23,7 @@ var writeGolden = flag.Bool("write-golden", false, "write the current version's 
 // version1Sample is sample for version 1, in which Close changed only the manifest.
 func version1Sample(t *testing.T) (crashed, closed contents) {
 	t.Helper()
-	if native.Uint16([]byte{1, 0}) != 1 {
+	if binary.NativeEndian.Uint16([]byte{1, 0}) != 1 {
 		t.Skip("bbolt's files are in the byte order of the machine that wrote them")
 	}
 	unsealed, err := os.ReadFile(filepath.Join("testdata", "v1-crashed.manifest"))
@@ -116,7 +117,6 @@ func TestVersion1ThatWasNeverCompletedIsANewStore(t *testing.T) {
 
 func TestAnEmptyUnnamedLogOfVersion1IsSwept(t *testing.T) {
 	crashed, _ := version1Sample(t)
-	dir := crashed.write(t)
-	require.NoError(t, newBoltWriter(t, dir, 5).db.Close())
-	requireSampleOpens(t, readFiles(t, dir))
+	empty := crashed[logName(2)] // only a log's commits record its number
+	requireSampleOpens(t, crashed.with(logName(5), empty))
 }

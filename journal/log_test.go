@@ -205,3 +205,38 @@ func TestNoRecordIsBegunBeforeTheFileIsDurablyLonger(t *testing.T) {
 		require.Greater(t, synced, db.writer.log.end+finishedTail)
 	}
 }
+
+// A busyFile lets a writer have a turn before each read.
+type busyFile struct {
+	*os.File
+	turn func()
+}
+
+func (f busyFile) ReadAt(b []byte, offset int64) (int, error) {
+	f.turn()
+	return f.File.ReadAt(b, offset)
+}
+
+func readBusyLog(t *testing.T, dir string, number uint64, turn func()) (commits [][]byte) {
+	t.Helper()
+	f, err := os.Open(filepath.Join(dir, logName(number)))
+	require.NoError(t, err)
+	defer f.Close()
+	_, err = readLog(busyFile{f, turn}, number, func(commit []byte) error {
+		commits = append(commits, slices.Clone(commit))
+		return nil
+	})
+	require.NoError(t, err)
+	return commits
+}
+
+func randomCommit(random *rand.Rand) []byte {
+	size := 1 + random.IntN([]int{100, 5000, 60_000}[random.IntN(3)])
+	return bytes.Repeat([]byte{byte(random.Uint32())}, size)
+}
+
+func requirePrefix(t *testing.T, all, got [][]byte, atLeast int) {
+	t.Helper()
+	require.GreaterOrEqual(t, len(got), atLeast)
+	require.True(t, slices.EqualFunc(all[:len(got)], got, bytes.Equal), "the commits differ")
+}

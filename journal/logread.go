@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"math"
 	"slices"
+
+	"github.com/rowstore-go/rowstore/journal/internal/boltlog"
 )
 
 const readBufferBytes = 64 << 10
@@ -36,7 +38,7 @@ func readLog(f logSource, number uint64, take func(commit []byte) error) (logExt
 		return logExtent{}, err
 	}
 	if !bytes.HasPrefix(header, []byte(logMagic)) {
-		return logExtent{bolt: true, lastTo: metaPages * pageBytes}, readBoltLog(f, number, take)
+		return logExtent{bolt: true, lastTo: boltlog.MetaBytes}, boltlog.Read(f, number, take)
 	}
 	s, err := decodeLogHeader(header, number)
 	if err != nil {

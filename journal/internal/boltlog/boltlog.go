@@ -1,16 +1,28 @@
-package journal
+// Package boltlog reads the logs of the journal's format version 1.
+//
+// Such a log is a bbolt file with one bucket, whose keys count pieces of commits from 1.
+// docs/durability.md describes the pieces. They are read here without bbolt, which would
+// need the lock that a writer holds, and which trusts its pages: one flipped bit can
+// crash it.
+package boltlog
 
 import (
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"hash/crc32"
 	"hash/fnv"
+	"io"
 	"sort"
+
+	"github.com/rowstore-go/rowstore"
 )
 
-// A version 1 log is a bbolt file with one bucket, whose keys count pieces of commits
-// from 1. docs/durability.md gives the pieces. They are read here without bbolt, which
-// would need the lock that a writer holds, and which trusts its pages: one flipped bit
-// can crash it. These parts of its format are needed, in the machine's byte order:
+// MetaBytes is the length of the meta pages at the start of a log, which a transaction
+// writes last.
+const MetaBytes = metaPages * pageBytes
+
+// These parts of bbolt's format are needed, in the machine's byte order:
 //
 //	page   = id:u64 flags:u16 count:u16 overflow:u32, then a meta or count elements
 //	meta   = magic:u32 version:u32 page-size:u32 flags:u32 root:u64 _:u64 _:u64 _:u64 tx:u64 sum:u64
@@ -35,24 +47,28 @@ const (
 	createdTx     = 2         // the transaction that made the bucket
 )
 
-var native = binary.NativeEndian
+var (
+	native     = binary.NativeEndian
+	le         = binary.LittleEndian
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+)
 
-// A boltMeta completes a transaction.
-type boltMeta struct{ tx, root uint64 }
+// A meta completes a transaction.
+type meta struct{ tx, root uint64 }
 
-// A boltElement is a key, and a branch's child or a leaf's value.
-type boltElement struct {
+// An element is a key, and a branch's child or a leaf's value.
+type element struct {
 	key, value []byte
 	child      uint64
 }
 
-// A boltReader goes through a log's pieces.
-type boltReader struct {
-	file   logSource
+// A reader goes through a log's pieces.
+type reader struct {
+	file   io.ReaderAt
 	number uint64
 	take   func(commit []byte) error
 
-	meta   boltMeta
+	meta   meta
 	seen   map[uint64]bool // the pages of its tree so far
 	pieces uint64          // how many have been read
 	lastTx uint64          // the transaction of the last of them
@@ -60,14 +76,17 @@ type boltReader struct {
 	taken  error           // what take returned
 }
 
-// readBoltLog is readLog for version 1. A writer reuses pages that the tree has left
-// behind, which shows as damage. So reading then goes on in the latest tree.
-func readBoltLog(f logSource, number uint64, take func(commit []byte) error) error {
-	first, err := readBoltMeta(f)
+// Read lends each commit of the log with a number to take, in order. If another process
+// is appending, take gets at least the commits that were there at the start. Damage gets
+// [rowstore.ErrCorrupt].
+func Read(f io.ReaderAt, number uint64, take func(commit []byte) error) error {
+	first, err := readMeta(f)
 	if err != nil {
 		return err
 	}
-	r := &boltReader{file: f, number: number, take: take, meta: first, lastTx: createdTx}
+	r := &reader{file: f, number: number, take: take, meta: first, lastTx: createdTx}
+	// A writer reuses pages that the tree has left behind, which shows as damage. So
+	// reading then goes on in the latest tree.
 	for {
 		damage := r.readTree()
 		if damage == nil || r.taken != nil {
@@ -76,7 +95,7 @@ func readBoltLog(f logSource, number uint64, take func(commit []byte) error) err
 		if r.lastTx > first.tx {
 			return nil
 		}
-		latest, err := readBoltMeta(f)
+		latest, err := readMeta(f)
 		if err != nil || latest.tx <= r.meta.tx {
 			return damage
 		}
@@ -84,20 +103,20 @@ func readBoltLog(f logSource, number uint64, take func(commit []byte) error) err
 	}
 }
 
-// readBoltMeta returns the later of the two that are whole.
-func readBoltMeta(f logSource) (boltMeta, error) {
+// readMeta returns the later of the two that are whole.
+func readMeta(f io.ReaderAt) (meta, error) {
 	const magic, version = 0xED0CDAED, 2
-	pages := make([]byte, metaPages*pageBytes)
+	pages := make([]byte, MetaBytes)
 	if err := readAt(f, pages, 0); err != nil {
-		return boltMeta{}, err
+		return meta{}, err
 	}
-	var latest boltMeta
+	var latest meta
 	for i := range metaPages {
 		b, sum := pages[i*pageBytes+pageHeaderBytes:], fnv.New64a()
 		sum.Write(b[:56])
 		whole := native.Uint32(b) == magic && native.Uint32(b[4:]) == version && native.Uint64(b[56:]) == sum.Sum64()
 		if tx := native.Uint64(b[48:]); whole && tx > latest.tx {
-			latest = boltMeta{tx: tx, root: native.Uint64(b[16:])}
+			latest = meta{tx: tx, root: native.Uint64(b[16:])}
 		}
 	}
 	if latest.tx < createdTx {
@@ -106,7 +125,7 @@ func readBoltMeta(f logSource) (boltMeta, error) {
 	return latest, nil
 }
 
-func (r *boltReader) readTree() error {
+func (r *reader) readTree() error {
 	r.seen = map[uint64]bool{}
 	top, _, err := r.readNode(r.meta.root)
 	if err != nil {
@@ -128,7 +147,7 @@ func (r *boltReader) readTree() error {
 }
 
 // walk reads the pieces under a page that have not been read yet.
-func (r *boltReader) walk(page uint64, depth int) error {
+func (r *reader) walk(page uint64, depth int) error {
 	if depth > maxDepth {
 		return corruptf("page %d is out of place", page)
 	}
@@ -157,7 +176,7 @@ func pieceNumber(key []byte) uint64 {
 	return binary.BigEndian.Uint64(key)
 }
 
-func (r *boltReader) readPieces(elements []boltElement) error {
+func (r *reader) readPieces(elements []element) error {
 	for _, e := range elements {
 		n, v := r.pieces+1, e.value
 		if pieceNumber(e.key) != n || len(v) <= pieceOverhead {
@@ -191,7 +210,7 @@ func pieceSum(log, piece uint64, body []byte) uint32 {
 }
 
 // readNode returns the elements, at least one, of a page and its overflow.
-func (r *boltReader) readNode(page uint64) (elements []boltElement, isLeaf bool, err error) {
+func (r *reader) readNode(page uint64) (elements []element, isLeaf bool, err error) {
 	if page < metaPages || page >= 1<<50 || r.seen[page] {
 		return nil, false, corruptf("page %d is out of place", page)
 	}
@@ -216,11 +235,11 @@ func (r *boltReader) readNode(page uint64) (elements []boltElement, isLeaf bool,
 	return elements, flags == leafPage, nil
 }
 
-func decodeElements(b []byte, count int, isLeaf bool) (elements []boltElement, ok bool) {
+func decodeElements(b []byte, count int, isLeaf bool) (elements []element, ok bool) {
 	if count == 0 || count*elementBytes > len(b) {
 		return nil, false
 	}
-	elements = make([]boltElement, count)
+	elements = make([]element, count)
 	for i := range elements {
 		e := b[i*elementBytes:]
 		field := func(n int) uint64 { return uint64(native.Uint32(e[4*n:])) }
@@ -235,4 +254,17 @@ func decodeElements(b []byte, count int, isLeaf bool) (elements []boltElement, o
 		elements[i].key, elements[i].value = e[at:][:keyBytes], e[at+keyBytes:][:valueBytes]
 	}
 	return elements, true
+}
+
+// readAt fills b with bytes that the file must have.
+func readAt(f io.ReaderAt, b []byte, offset int64) error {
+	_, err := f.ReadAt(b, offset)
+	if errors.Is(err, io.EOF) {
+		return corruptf("it is cut short, before byte %d", offset+int64(len(b)))
+	}
+	return err
+}
+
+func corruptf(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), rowstore.ErrCorrupt)
 }
