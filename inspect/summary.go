@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	"github.com/rowstore-go/rowstore"
-	"github.com/rowstore-go/rowstore/internal/savedstore"
 )
 
 type summaryJSON struct {
@@ -46,7 +45,7 @@ func (in *Inspector) summary(p *params) any {
 		Static:     in.times.StaticCount(),
 		Generation: generationJSON(snap.Generation()),
 		LastEvent:  snap.LastEventID(),
-		Saved:      savedstore.Is(p.ctx),
+		Saved:      p.saved,
 	}
 	var timelines list
 	for _, tl := range snap.Timelines() {

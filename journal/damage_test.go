@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
-	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -128,16 +127,13 @@ func newTrial(t *testing.T, files contents) *trial {
 func (tr *trial) try(name string, data []byte) {
 	tr.t.Helper()
 	tr.overwrite(name, data)
+	snapshot, readErr := ReadSnapshot(tr.dir)
 	// An Open that succeeds alters the files, and so costs far more. Where the damage is
 	// harmless, it is tried on only some.
 	tr.tries++
-	if tr.tries%8 != 0 {
-		root, err := os.OpenRoot(tr.dir)
-		require.NoError(tr.t, err)
-		defer root.Close()
-		_, r, err := peekAt(root, func(r io.Reader) (*rowstore.Replica, error) { return rowstore.LoadReplica(r) })
-		if err == nil {
-			requireSame(tr.t, tr.want, r.replica.Store())
+	if readErr == nil {
+		requireSame(tr.t, tr.want, snapshot)
+		if tr.tries%8 != 0 {
 			tr.overwrite(name, tr.files[name])
 			return
 		}
@@ -145,11 +141,13 @@ func (tr *trial) try(name string, data []byte) {
 	db, err := Open(tr.dir)
 	if err != nil {
 		require.ErrorIs(tr.t, err, rowstore.ErrCorrupt)
+		require.ErrorIs(tr.t, readErr, rowstore.ErrCorrupt)
 		tr.reported++
 		tr.overwrite(name, tr.files[name])
 		return
 	}
 	require.NoError(tr.t, db.Close())
+	require.NoError(tr.t, readErr)
 	requireSame(tr.t, tr.want, db.Store())
 	tr.dir = tr.files.write(tr.t) // Open has cleared up the last, or upgraded it
 }

@@ -3,7 +3,6 @@ package journal
 import (
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"sync/atomic"
 
@@ -59,15 +58,13 @@ func open(path string, opts []Option) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := takeOver(dir, empty.Snapshot(), func(r io.Reader) (*rowstore.Replica, error) {
-		return rowstore.LoadReplica(r, c.store...)
-	})
+	r, err := takeOver(dir, empty.Snapshot(), c.store)
 	if err != nil {
 		return nil, errors.Join(err, dir.close())
 	}
 
 	db := newDB(dir, c, r)
-	err = r.replica.Promote(&gate{
+	err = r.replica.Promote(&appender{
 		dir: dir, budget: db.checkpoints.budget, writer: db.writer, checkpoints: db.checkpoints,
 		openedAt: db.store.LastEventID(),
 	})

@@ -2,12 +2,10 @@ package journal
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 
 	"github.com/rowstore-go/rowstore"
-	"github.com/rowstore-go/rowstore/internal/peek"
 )
 
 // ReadSnapshot returns the store kept in dir, with every commit that was synced before
@@ -16,22 +14,21 @@ import (
 // version: ReadSnapshot takes no lock, and changes and creates nothing. Nor does it
 // move [rowstore.NewRowID].
 //
-// It costs as much time and memory as [Open]. Saving the result with
-// [rowstore.Snapshot.WriteTo] makes a backup.
+// It takes a few times as long as [Open], because it merges the logs into the checkpoint
+// before loading that. It needs memory for the store and for the logs' changes. Saving
+// the result with [rowstore.Snapshot.WriteTo] makes a backup.
 //
 // If there is no store in dir, the error wraps [fs.ErrNotExist]. Damage and newer
 // formats get the errors that Open gives.
 func ReadSnapshot(dir string) (*rowstore.Snapshot, error) {
-	s, err := readSnapshot(dir, func(r io.Reader) (*rowstore.Replica, error) {
-		return rowstore.LoadReplica(peek.Reader{Reader: r})
-	})
+	s, err := readSnapshot(dir, mergeFiles)
 	if err != nil {
 		return nil, fmt.Errorf("journal: reading %q: %w", dir, err)
 	}
 	return s, nil
 }
 
-func readSnapshot(dir string, load loader) (*rowstore.Snapshot, error) {
+func readSnapshot(dir string, merge func(*fileSet) (*rowstore.Snapshot, error)) (*rowstore.Snapshot, error) {
 	if dir == "" {
 		return nil, errEmptyPath
 	}
@@ -49,9 +46,9 @@ func readSnapshot(dir string, load loader) (*rowstore.Snapshot, error) {
 	}
 	var last failure
 	for {
-		m, r, err := peekAt(root, load)
+		m, s, err := readSnapshotOnce(root, merge)
 		if err == nil {
-			return r.replica.Store().Snapshot(), nil
+			return s, nil
 		}
 		this := failure{m, err.Error()}
 		if this == last {
@@ -61,17 +58,22 @@ func readSnapshot(dir string, load loader) (*rowstore.Snapshot, error) {
 	}
 }
 
-func peekAt(root *os.Root, load loader) (manifest, *restored, error) {
+func readSnapshotOnce(root *os.Root, merge func(*fileSet) (*rowstore.Snapshot, error)) (manifest, *rowstore.Snapshot, error) {
 	m, err := readManifest(root)
 	if err != nil {
 		return m, nil, err
 	}
-	if m.first != 0 {
-		r, err := restore(root, m, load)
-		return m, r, err
+	if m.first == 0 {
+		if err := checkUnnamedLog(root, m); err != nil {
+			return m, nil, err
+		}
+		return m, nil, fmt.Errorf("it holds no store: %w", fs.ErrNotExist)
 	}
-	if err := checkUnnamedLog(root, m); err != nil {
+	files, err := openFileSet(root, m)
+	if err != nil {
 		return m, nil, err
 	}
-	return m, nil, fmt.Errorf("it holds no store: %w", fs.ErrNotExist)
+	defer files.close()
+	s, err := merge(files)
+	return m, s, err
 }

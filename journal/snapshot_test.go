@@ -2,7 +2,6 @@ package journal
 
 import (
 	"bufio"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -65,12 +64,12 @@ func TestReadSnapshotOutlastsTheFilesThatItOpened(t *testing.T) {
 		dir, loads := t.TempDir(), 0
 		db := mustOpen(t, dir, eager)
 		advance(t, db.Store(), 2)
-		s, err := readSnapshot(dir, func(r io.Reader) (*rowstore.Replica, error) {
+		s, err := readSnapshot(dir, func(files *fileSet) (*rowstore.Snapshot, error) {
 			loads++
 			advance(t, db.Store(), 20)
 			letCheckpointsRun()
 			require.NoFileExists(t, filepath.Join(dir, logName(1)))
-			return rowstore.LoadReplica(r)
+			return mergeFiles(files)
 		})
 		require.NoError(t, err)
 		require.Equal(t, 1, loads)
@@ -84,12 +83,12 @@ func TestReadSnapshotStartsAgainIfTheFilesAreOutOfStep(t *testing.T) {
 	crashed, _ := sample(t)
 	log := crashed[logName(3)]
 	dir, loads := crashed.with(logName(3), blanked(log, logHeaderBytes, len(log))).write(t), 0
-	s, err := readSnapshot(dir, func(r io.Reader) (*rowstore.Replica, error) {
+	s, err := readSnapshot(dir, func(files *fileSet) (*rowstore.Snapshot, error) {
 		loads++
 		if loads == 2 {
 			crashed.writeTo(t, dir)
 		}
-		return rowstore.LoadReplica(r)
+		return mergeFiles(files)
 	})
 	require.NoError(t, err)
 	requireSteps(t, s, sampleSteps)

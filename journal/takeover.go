@@ -10,7 +10,7 @@ import (
 // takeOver reads a locked directory's store, having saved empty there if it has none,
 // and clears up after the last run. It alters an existing store's files only once all
 // of them have proved sound.
-func takeOver(d *directory, empty *rowstore.Snapshot, load loader) (_ *restored, err error) {
+func takeOver(d *directory, empty *rowstore.Snapshot, opts []rowstore.Option) (_ *restored, err error) {
 	d.manifest, err = readManifest(d.root)
 	if err == nil && d.manifest.first == 0 {
 		err = createStore(d, empty)
@@ -22,7 +22,7 @@ func takeOver(d *directory, empty *rowstore.Snapshot, load loader) (_ *restored,
 		return nil, err
 	}
 	m := d.manifest
-	r, err := restore(d.root, m, load)
+	r, err := restore(d.root, m, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func takeOver(d *directory, empty *rowstore.Snapshot, load loader) (_ *restored,
 		if extent.finished || extent.bolt && sealed {
 			continue
 		}
-		if err := settleLog(d, m.first+uint64(i), extent); err != nil {
+		if err := recoverLog(d, m.first+uint64(i), extent); err != nil {
 			return nil, err
 		}
 	}
@@ -66,10 +66,10 @@ func checkNoOldWriter(d *directory) error {
 	return nil
 }
 
-// settleLog makes durable what readLog saw, and cuts off the rest. A process that died,
+// recoverLog makes durable what readLog saw, and cuts off the rest. A process that died,
 // or whose sync failed, may have left its last write in the cache alone, and after a
 // failure the cache calls it clean. So that is written again, unchanged.
-func settleLog(d *directory, number uint64, extent logExtent) (err error) {
+func recoverLog(d *directory, number uint64, extent logExtent) (err error) {
 	f, err := openExisting(d.root, logName(number), os.O_RDWR)
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func settleLog(d *directory, number uint64, extent logExtent) (err error) {
 	if err := readAt(f, last, extent.lastFrom); err != nil {
 		return err
 	}
-	return d.withRoom("settle", logName(number), func() error {
+	return d.withRoom("recover", logName(number), func() error {
 		if err := writeAt(f, last, extent.lastFrom); err != nil {
 			return err
 		}

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/rowstore-go/rowstore/inspect"
-	"github.com/rowstore-go/rowstore/internal/savedstore"
 )
 
 func serve(flags *flag.FlagSet) action {
@@ -43,9 +42,8 @@ func serve(flags *flag.FlagSet) action {
 		defer listener.Close()
 
 		server := &http.Server{
-			Handler:           guard(inspector, listener.Addr(), stderr),
+			Handler:           guard(markSaved(inspector), listener.Addr(), stderr),
 			ReadHeaderTimeout: 10 * time.Second,
-			BaseContext:       func(net.Listener) context.Context { return savedstore.Mark(context.Background()) },
 		}
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
@@ -60,6 +58,16 @@ func serve(flags *flag.FlagSet) action {
 		}
 		return nil
 	}
+}
+
+// markSaved tells the inspector that its store came from a file and cannot change. The
+// store cannot say so itself, since a loaded replica looks like one that is still being fed.
+func markSaved(inspector http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = r.Clone(r.Context())
+		r.Header.Set("Rowstore-Saved", "true")
+		inspector.ServeHTTP(w, r)
+	})
 }
 
 // guard keeps a server on loopback private. Without it, any web page could read

@@ -19,7 +19,6 @@ import (
 
 	"github.com/rowstore-go/rowstore"
 	"github.com/rowstore-go/rowstore/inspect"
-	"github.com/rowstore-go/rowstore/internal/savedstore"
 )
 
 // A host serves one store after another at the same address. It holds on to the port
@@ -143,7 +142,8 @@ func savedStoreHoldsNoTail(browser context.Context, t *testing.T) {
 	var tails atomic.Int32
 	p := visit(browser, t, serve(t, robot(t), countTails(&tails), func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			next.ServeHTTP(w, r.WithContext(savedstore.Mark(r.Context())))
+			r.Header.Set("Rowstore-Saved", "true") // as the command does
+			next.ServeHTTP(w, r)
 		})
 	}))
 	p.mentions("#tail-note", "saved store")
