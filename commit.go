@@ -1,6 +1,16 @@
 package rowstore
 
-import "github.com/rowstore-go/rowstore/internal/idset"
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rowstore-go/rowstore/internal/idset"
+	"github.com/rowstore-go/rowstore/internal/index"
+	"github.com/rowstore-go/rowstore/internal/record"
+	"github.com/rowstore-go/rowstore/internal/wire"
+)
 
 // One write, from lock to return:
 //
@@ -9,151 +19,209 @@ import "github.com/rowstore-go/rowstore/internal/idset"
 //	mu                |3 stage 4|               |3 4| 5   |3 4| 5      8 errors
 //
 //  1. Lock. Writes take turns on the writer lock. Nothing changes without it, so
-//     its holder reads the store with no other lock. A callback that asks for it
-//     gets an error in the end, not a deadlock; see package writelock.
-//  2. Draft. The write's diffs are listed (write.go, update.go), and the rules add
-//     theirs (rule.go). Nothing has changed yet and every view is up to date, so
-//     what these callbacks read holds until the commit, and their errors and panics
-//     need no undoing. A GC has no draft: each removal decides the next, so it
-//     chooses as it stages.
-//  3. Stage. Under mu, which keeps readers out, the diffs go into the index one by
-//     one (txn.go). So each is judged against those before it, and a good write
-//     takes one pass. If one is refused, the rest are undone before mu is
-//     released, and no reader can tell. With a journal the commit must be recorded
-//     before it is seen, and yet with mu free: journal.go says how.
-//  4. Publish. Still under mu, the events are numbered and the counters move, so
-//     a reader sees the whole commit or none of it. Nothing here can fail.
+//     its holder reads the store with no other lock. A write that would deadlock,
+//     on this lock or on that of a guard or a graph in step 5, is refused now
+//     (write.go, and package lock).
+//  2. Draft. The write's diffs are listed (write.go), and the rules add theirs
+//     (rule.go). Nothing has changed yet and every view is up to date, so what these
+//     callbacks read holds until the commit, and their errors and panics need no
+//     undoing. A GC has no draft: each removal decides the next, so it chooses as
+//     it stages.
+//  3. Stage. The diffs go into the index one by one (txn.go). So each is validated
+//     against those before it, and a good write takes one pass. If one is refused,
+//     the rest are undone, and no reader can tell. There are two ways to keep readers
+//     from seeing this. Without a journal it is done in place, under mu. With one it is
+//     done aside, so that readers do not wait while the journal records the commit.
+//  4. Publish. Under mu, the events are numbered and the counters move, so a reader
+//     sees the whole commit or none of it. Nothing here can fail.
 //  5. Deliver. mu is free, so callbacks may read the store. The writer lock is not,
 //     so they see exactly this commit. One that panics is detached, and the
 //     delivery goes on from where it was (delivery.go).
 //  6. Follow up. Triggers' answers and retention make further commits, each by
-//     steps 2 to 5. One starts only when everyone has heard the last, so no view
+//     steps 2 to 5. One starts only when everyone has received the last, so no view
 //     finds the store ahead of its own events.
 //  7. Unlock, leaving no work half done, and no row in any scratch space.
-//  8. Report. Only now does the error handler hear what went wrong in steps 5 and
-//     6, so it may write (handler.go).
+//  8. Report. Only now is the error handler told what went wrong in steps 5 and 6,
+//     so it may write.
 //
 // Replica.Apply takes the same steps. Load alone fills an index another way,
 // before anyone else can see the store.
 
-// lock is step 1.
-func (s *Store) lock() error {
-	if !s.writer.Acquire() {
-		return errorf(ErrReentrantWrite, "a callback cannot write to or register on store %q, which is waiting for a callback", string(s.ID()))
-	}
-	return nil
+// A committer holds a store's rows, and carries out steps 3 and 4. It knows nothing
+// of subscribers or of the writer lock: its caller makes one commit at a time.
+type committer struct {
+	// Readers take mu. The writer needs it only to change these.
+	mu      sync.RWMutex
+	state   state
+	removed idset.Set                // the ids of rows that have gone
+	current atomic.Pointer[Snapshot] // of the last commit, if one was asked for
+
+	txn     txn // it has the index, which is changed under mu unless readers have a frozen view
+	journal Journal
+	term    uint64 // that of the next commit; see package history
+	refusal error  // why writes are refused, if they are
 }
 
-// lockToWrite is lock, for a store that must be taking writes.
-func (s *Store) lockToWrite() error {
-	if err := s.lock(); err != nil {
-		return err
-	}
-	err := s.refusal
-	if err != nil {
-		s.unlock()
-	}
-	return err
-}
-
-// unlock is steps 7 and 8.
-func (s *Store) unlock() {
-	s.one[0].Row = Row{}
-	s.writer.Idle() // a panic may have cut a callback short
-	if d := &s.delivery; !d.settling && d.errs == nil {
-		s.writer.Release()
-		return
-	}
-	errs := s.delivery.finish()
-	s.writer.Release()
-	s.report(errs)
-}
-
-// write takes a write from its own diffs to the end of step 6. The draft becomes
-// the events that it returns.
-func (s *Store) write(draft []StoreEvent) (events []StoreEvent, err error) {
-	if s.rules != nil {
-		if draft, err = s.runRules(draft); err != nil {
-			return nil, err
-		}
-	}
-	events, err = s.commitDraft(draft)
-	s.announce(events)
-	return events, err
+func (c *committer) init(id StoreID) {
+	c.txn = txn{index: index.New(), removed: &c.removed}
+	c.state = state{id: id, rows: &c.txn.index.View}
+	c.removed.Local = func(id idset.ID) bool { return record.ID(id).IsLocal() }
 }
 
 // A stager makes a commit's changes through a txn. It may be called again, after
 // they have been undone.
 type stager func(*txn) error
 
-// commitDraft is commit for changes that are known beforehand.
-func (s *Store) commitDraft(draft []StoreEvent) ([]StoreEvent, error) {
-	switch {
-	case s.journal == nil && len(draft) == 1 && s.txn.isNewest(&draft[0].StoreDiff):
-		return s.commitNewest(draft)
-	case s.journal == nil:
-		return s.finishCommit(s.startCommit(nil).apply(draft))
-	case s.txn.cannotRefuse(draft):
-		return s.journalAndCommit(draft)
+// commit makes one commit, all or nothing. It appends the events to room, and returns
+// nil if there are none.
+func (c *committer) commit(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+	if c.journal == nil {
+		return c.commitInPlace(room, stage)
 	}
-	return s.rehearseAndCommit(nil, func(tx *txn) error { return tx.apply(draft) })
+	return c.commitAside(room, stage)
 }
 
-// commitNewest is commitDraft for the commonest write, one row with the highest id so
-// far. That needs no look-up and no undoing, which saves a twentieth of an insert.
-func (s *Store) commitNewest(draft []StoreEvent) ([]StoreEvent, error) {
-	s.mu.Lock()
-	s.txn.added = 0
-	if err := s.txn.add(draft[0].Row.rec); err != nil {
-		s.mu.Unlock()
-		return nil, err
-	}
-	s.publish(draft)
-	s.mu.Unlock()
-	return draft, nil
-}
-
-// commit is steps 3 and 4. It appends the events to room, and returns nil if
-// there are none.
-func (s *Store) commit(room []StoreEvent, stage stager) ([]StoreEvent, error) {
-	if s.journal != nil {
-		return s.rehearseAndCommit(room, stage)
-	}
-	return s.finishCommit(stage(s.startCommit(room)))
-}
-
-// startCommit keeps readers out, until finishCommit.
-func (s *Store) startCommit(room []StoreEvent) *txn {
-	s.mu.Lock()
-	s.txn.begin(room, noLimit)
-	return &s.txn
-}
-
-// finishCommit publishes what has been staged or, if that failed, undoes it.
-func (s *Store) finishCommit(staging error) ([]StoreEvent, error) {
-	events, err := s.txn.end(staging)
+func (c *committer) commitInPlace(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+	c.mu.Lock()
+	events, err := c.txn.run(room, noLimit, stage)
 	if events != nil {
-		s.publish(events)
+		c.publish(events)
 	}
-	s.mu.Unlock()
+	c.mu.Unlock()
 	return events, err
 }
 
-// publish is step 4, for the events that were last staged.
-func (s *Store) publish(events []StoreEvent) {
-	st := &s.state
-	if st.terms.Last() != s.term || st.lastEvent == 0 {
-		st.terms = st.terms.With(s.term, uint64(st.lastEvent)+1)
+// smallCommit is the most events for which staging twice, with readers waiting,
+// is cheaper than copying the parts of the index that a frozen view shares.
+const smallCommit = 1024
+
+// commitAside gives readers a frozen view, stages and journals the commit without mu,
+// and then publishes it in the view's place.
+func (c *committer) commitAside(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+	if events, err := c.commitSmall(room, stage); !errors.Is(err, errOverLimit) {
+		return events, err
 	}
-	st.idMark = s.txn.idMark
-	st.generation = st.generation.after(s.txn.added, len(events)-s.txn.added)
+	frozen := c.freeze()
+	c.mu.Lock()
+	c.state.rows = frozen.state.rows
+	c.mu.Unlock()
+
+	events, err := c.txn.run(room, noLimit, stage)
+	recorded := false
+	defer func() { // the journal may panic
+		if !recorded {
+			c.txn.undo(events)
+		}
+		c.mu.Lock()
+		c.state.rows = &c.txn.index.View
+		if recorded {
+			c.publish(events)
+		}
+		c.mu.Unlock()
+	}()
+	if events == nil {
+		return nil, err
+	}
+	if err := c.record(events); err != nil {
+		return nil, err
+	}
+	recorded = true
+	return events, nil
+}
+
+// commitSmall is a short cut for commitAside, where freezing would cost several times as
+// much as the commit. It hides the staged changes by undoing them while the journal works.
+func (c *committer) commitSmall(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+	c.mu.Lock()
+	events, err := c.txn.run(room, smallCommit, stage)
+	c.txn.undo(events)
+	c.mu.Unlock()
+	if events == nil {
+		return nil, err
+	}
+	if err := c.record(events); err != nil {
+		return nil, err
+	}
+	return c.commitInPlace(events, (*txn).redo)
+}
+
+var errJournalAborted = errorf(ErrOutcomeUnknown, "the store takes no more writes, because its journal panicked")
+
+// record gives the journal events that have yet to be published.
+func (c *committer) record(events []StoreEvent) error {
+	// An earlier commit of this same write may have stopped the store.
+	if c.refusal != nil {
+		return c.refusal
+	}
+	next := c.nextCommit(events)
+	c.refusal = errJournalAborted // unless Append returns
+	err := c.journal.Append(next)
+	c.refusal = nil
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("rowstore: journal, at event %d: %w", next.FirstEventID(), err)
+	if errors.Is(err, ErrOutcomeUnknown) {
+		c.refusal = fmt.Errorf("%w; the store takes no more writes until it is reopened", err)
+	}
+	return err
+}
+
+// nextCommit returns the commit that events would make.
+func (c *committer) nextCommit(events []StoreEvent) Commit {
+	changes, added := make([]wire.Change, len(events)), 0
+	for i := range events {
+		r := events[i].Row.rec
+		changes[i].ID = r.ID
+		if events[i].Kind == Addition {
+			changes[i].Row = r
+			added++
+		}
+	}
+	after := c.state
+	after.generation = after.generation.after(added, len(events)-added)
+	after.lastEvent += EventID(len(events))
+	after.idMark = c.txn.idMark
+	return Commit{wire.Commit{Counters: after.counters(), Term: c.term, PreviousTerm: c.state.terms.Last(), Changes: changes}}
+}
+
+// publish is step 4, for the events that were last staged.
+func (c *committer) publish(events []StoreEvent) {
+	st := &c.state
+	if st.terms.Last() != c.term || st.lastEvent == 0 {
+		st.terms = st.terms.With(c.term, uint64(st.lastEvent)+1)
+	}
+	st.idMark = c.txn.idMark
+	st.generation = st.generation.after(c.txn.added, len(events)-c.txn.added)
 	for i := range events {
 		st.lastEvent++
 		e := &events[i]
 		e.StoreID, e.Generation, e.EventID = st.id, st.generation, st.lastEvent
 		if e.Kind == Deletion {
-			s.removed.Add(idset.ID(e.Row.rec.ID))
+			c.removed.Add(idset.ID(e.Row.rec.ID))
 		}
 	}
-	s.forgetSnapshot()
+	c.forgetSnapshot()
+}
+
+// freeze returns a snapshot of the last commit.
+func (c *committer) freeze() *Snapshot {
+	if snap := c.current.Load(); snap != nil {
+		return snap
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current.Load() == nil {
+		snap := &Snapshot{state: c.state, rows: c.txn.index.Freeze(), removed: c.removed.Freeze()}
+		snap.state.rows = &snap.rows
+		c.current.Store(snap)
+	}
+	return c.current.Load()
+}
+
+// forgetSnapshot follows any change to the state, under mu.
+func (c *committer) forgetSnapshot() {
+	if c.current.Load() != nil { // a load costs less than a store
+		c.current.Store(nil)
+	}
 }

@@ -1,66 +1,28 @@
 package rowstore
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rowstore-go/rowstore/internal/lock"
+
+	"github.com/rowstore-go/rowstore/internal/query"
 )
 
-// A delivery is what a write has still to do once its commit is visible. It is
-// kept here rather than on the stack, so that a deferred call can finish it
-// when a callback panics or exits its goroutine.
+// A delivery is one commit on its way to the subscribers.
 type delivery struct {
-	events   []StoreEvent    // the commit being delivered
-	audience []*Registration // those who have yet to hear it
-	calling  *Registration   // the one whose callback is running
-	errs     []error         // to report once the lock is released
+	events     []StoreEvent
+	recipients []*Registration // those who have yet to receive it
+	calling    *Registration   // the one whose callback is running
 
-	write        uint64 // counts the writes that changed something
-	settling     bool   // triggers and retention may yet make commits
-	cascade      cascade
-	retention    int     // the next to run
-	ruledTrigger *string // the one whose diffs the rules are hearing
-
-	// Room that is reused, and is empty between writes.
-	followUps []StoreEvent // for the commits of triggers and retention
-	picked    []StoreEvent // for what a filter lets through
-	gathered  []*Registration
-	matched   []*Registration
-}
-
-// maxScratch is the most elements that a store keeps room for between writes.
-const maxScratch = 1024
-
-// recycle empties a scratch slice, so that it keeps nothing alive.
-func recycle[T any](s []T) []T {
-	if cap(s) > maxScratch {
-		return nil
-	}
-	clear(s)
-	return s[:0]
-}
-
-func (d *delivery) report(err error) { d.errs = append(d.errs, err) }
-
-// finish returns the write's errors. It also drops any work that a journal's
-// panic has left undone.
-func (d *delivery) finish() (errs []error) {
-	if d.settling {
-		d.followUps = nil
-		d.stopSettling()
-	}
-	errs, d.errs = d.errs, nil
-	return errs
-}
-
-func (d *delivery) stopSettling() {
-	d.settling, d.cascade, d.retention = false, cascade{}, 0
-	d.followUps = recycle(d.followUps)
-}
-
-// followUpFailed reports the failure of a trigger's or a retention's commit.
-func (d *delivery) followUpFailed(err error) {
-	d.followUps = nil // it may have left rows anywhere in the array
-	d.report(err)
+	// Room that is reused, and is empty between deliveries.
+	picked   []StoreEvent // for what a filter lets through
+	gathered []*Registration
+	matched  []*Registration
 }
 
 // announce gives a write's commit, if it made one, to every subscriber, and then
@@ -69,51 +31,49 @@ func (s *Store) announce(events []StoreEvent) {
 	if events == nil {
 		return
 	}
-	d := &s.delivery
-	d.write++
-	d.settling = s.retentions != nil
+	s.write.number++
+	s.write.pending = s.txn.retentions != nil
 	s.startDelivery(events)
 	s.resume()
 }
 
 func (s *Store) startDelivery(events []StoreEvent) {
-	s.delivery.start(events, s.subscribers.roster())
+	s.write.start(events, s.subscribers.load())
 	if s.backlog.limit > 0 {
 		s.backlog.add(s.commitInHand(events))
 	}
 }
 
-// resume carries on with the delivery, whatever the callbacks do.
+// resume carries on with the write, whatever the callbacks do.
 func (s *Store) resume() {
-	d := &s.delivery
+	w := &s.write
 	defer func() {
 		switch {
-		case d.calling != nil:
-			d.detachCaller(recover())
-		case d.ruledTrigger != nil:
-			d.followUpFailed(callbackFailed("a rule", recover(), fmt.Sprintf("the diffs of trigger %q were dropped", *d.ruledTrigger)))
-			d.ruledTrigger = nil
+		case w.calling != nil:
+			w.report(w.detachCaller(recover()))
+		case w.cascade.inRules != nil:
+			w.followUpFailed(callbackFailed("a rule", recover(), fmt.Sprintf("the diffs of trigger %q were dropped", *w.cascade.inRules)))
+			w.cascade.inRules = nil
 		default:
 			return
 		}
 		s.resume()
 	}()
 	for {
-		for len(d.audience) > 0 {
+		for len(w.recipients) > 0 {
 			// Cross the callback off first, so that a panic does not repeat it.
-			reg := d.audience[0]
-			d.audience = d.audience[1:]
-			s.call(reg)
+			reg := w.recipients[0]
+			w.recipients = w.recipients[1:]
+			w.call(reg)
 		}
-		d.end()
-		s.writer.Idle()
+		w.end()
 		if s.watched {
 			s.delivered.Store(uint64(s.state.lastEvent))
 		}
 
-		// Everyone has heard this commit. Only now may triggers and retention make the
+		// Everyone has received this commit. Only now may triggers and retention make the
 		// next, so that no view sees the store ahead of its own events.
-		if !d.settling {
+		if !w.pending {
 			return
 		}
 		next := s.followUp()
@@ -128,13 +88,13 @@ func (s *Store) resume() {
 // is none: first triggers' answers, then each retention in turn, starting over
 // after any answer.
 func (s *Store) followUp() (events []StoreEvent) {
-	d := &s.delivery
-	for d.settling && events == nil {
-		d.followUps = recycle(d.followUps)
-		if len(d.cascade.answers) > 0 {
+	w := &s.write
+	for w.pending && events == nil {
+		w.followUps = recycle(w.followUps)
+		if len(w.cascade.answers) > 0 {
 			events = s.applyAnswer()
 			if events != nil {
-				d.retention = 0
+				w.nextRetention = 0
 			}
 			continue
 		}
@@ -142,17 +102,16 @@ func (s *Store) followUp() (events []StoreEvent) {
 		events, ran = s.retain()
 		if !ran {
 			s.noteOverTarget()
-			d.stopSettling()
+			w.endFollowUps()
 		}
 	}
 	if events != nil {
-		d.followUps = events
+		w.followUps = events
 	}
 	return events
 }
 
-func (s *Store) call(reg *Registration) {
-	d := &s.delivery
+func (d *delivery) call(reg *Registration) {
 	events := d.events
 	if len(reg.picks) > 0 {
 		events = d.takePicks(reg)
@@ -160,7 +119,7 @@ func (s *Store) call(reg *Registration) {
 	if !reg.detached.Load() {
 		d.calling = reg
 		// Without spare capacity, an append to the lent slice harms no one.
-		s.writer.Call(func() { reg.view.OnEvents(events[:len(events):len(events)]) })
+		reg.view.OnEvents(events[:len(events):len(events)])
 	}
 	d.endCall()
 }
@@ -174,12 +133,12 @@ func (d *delivery) endCall() {
 
 // detachCaller gives up on the running callback, which panicked with a value
 // or, if that is nil, exited its goroutine.
-func (d *delivery) detachCaller(panicked any) {
+func (d *delivery) detachCaller(panicked any) error {
 	err := callbackFailed(fmt.Sprintf("%q", d.calling.name), panicked, "was detached")
 	d.calling.err.Store(&err)
 	d.calling.Unregister()
-	d.report(err)
 	d.endCall()
+	return err
 }
 
 // callbackFailed must be called from a deferred function, while the stack still
@@ -195,4 +154,122 @@ func callbackFailed(who string, panicked any, outcome string) error {
 		cause = fmt.Errorf("%s panicked: %v", who, v)
 	}
 	return fmt.Errorf("%w\n%s", errorf(ErrViewPanic, "%w, and %s", cause, outcome), debug.Stack())
+}
+
+// subscribers are a store's registrations. The list is replaced and never
+// modified, so that a commit reads it without a lock.
+type subscribers struct {
+	mu      sync.Mutex
+	current atomic.Pointer[subscriberList]
+	joined  uint64
+}
+
+type subscriberList struct {
+	unfiltered  []*Registration             // in order
+	filtered    query.Router[*Registration] // each under the first of its filters
+	hasFiltered bool
+	locks       []*lock.Lock // those that the views are known to take
+}
+
+func (l *subscriberList) isEmpty() bool { return len(l.unfiltered) == 0 && !l.hasFiltered }
+
+func (s *subscribers) load() *subscriberList { return s.current.Load() }
+
+func (s *subscribers) add(reg *Registration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.joined++
+	reg.number = s.joined
+	r := *s.load()
+	if reg.filters == nil {
+		r.unfiltered = append(slices.Clip(r.unfiltered), reg)
+	} else {
+		r.filtered, r.hasFiltered = r.filtered.With(reg.filters[0], reg), true
+	}
+	if reg.lock != nil {
+		r.locks = append(slices.Clip(r.locks), reg.lock)
+	}
+	s.current.Store(&r)
+}
+
+func (s *subscribers) remove(reg *Registration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := *s.load()
+	if reg.filters == nil {
+		r.unfiltered = slices.DeleteFunc(slices.Clone(r.unfiltered), func(o *Registration) bool { return o == reg })
+	} else {
+		r.filtered = r.filtered.Without(reg.filters[0], reg)
+		r.hasFiltered = !r.filtered.IsEmpty()
+	}
+	if i := slices.Index(r.locks, reg.lock); i >= 0 {
+		r.locks = slices.Concat(r.locks[:i], r.locks[i+1:])
+	}
+	s.current.Store(&r)
+}
+
+// A pick is the events of a commit from one index up to another.
+type pick struct{ from, to int }
+
+// start readies the delivery of a commit to those who want any of it. The others
+// cost nothing.
+func (d *delivery) start(events []StoreEvent, r *subscriberList) {
+	d.events, d.recipients = events, r.unfiltered
+	if r.hasFiltered {
+		d.gather(r)
+	}
+}
+
+func (d *delivery) gather(r *subscriberList) {
+	events := d.events
+	for i := range events {
+		d.matched = r.filtered.Match(d.matched, events[i].Row.rec)
+		for _, reg := range d.matched {
+			if matchesAll(reg.filters[1:], events[i].Row.rec) {
+				d.pick(reg, i)
+			}
+		}
+		clear(d.matched)
+		d.matched = d.matched[:0]
+	}
+	if len(d.gathered) > 0 {
+		d.gathered = append(d.gathered, r.unfiltered...)
+		slices.SortFunc(d.gathered, func(a, b *Registration) int { return cmp.Compare(a.number, b.number) })
+		d.recipients = d.gathered
+	}
+}
+
+func (d *delivery) pick(reg *Registration, event int) {
+	n := len(reg.picks)
+	if n == 0 {
+		d.gathered = append(d.gathered, reg)
+	}
+	if n > 0 && reg.picks[n-1].to == event {
+		reg.picks[n-1].to++
+	} else {
+		reg.picks = append(reg.picks, pick{event, event + 1})
+	}
+}
+
+// takePicks returns the part of the commit that a filtered recipient
+// wants, and forgets its picks.
+func (d *delivery) takePicks(reg *Registration) (events []StoreEvent) {
+	if len(reg.picks) == 1 {
+		events = d.events[reg.picks[0].from:reg.picks[0].to]
+		reg.picks = reg.picks[:0]
+		return events
+	}
+	for _, p := range reg.picks {
+		d.picked = append(d.picked, d.events[p.from:p.to]...)
+	}
+	reg.picks = nil
+	return d.picked
+}
+
+// end is the inverse of start.
+func (d *delivery) end() {
+	d.events, d.recipients = nil, nil
+	if len(d.gathered) > 0 {
+		d.gathered = recycle(d.gathered)
+	}
 }

@@ -38,9 +38,11 @@ var (
 	// makes no sense.
 	ErrInvalidArgument = errors.New("invalid argument")
 
-	// ErrReentrantWrite is returned to a callback that writes to, or registers
-	// on, a store that then stays in one callback for about a second. That is
-	// its own store, one in a cycle of stores, or just one with a slow view.
+	// ErrReentrantWrite is returned at once, with nothing changed, by a call that would
+	// deadlock if it waited. That is a write to a store, or a registration on it, from
+	// one of its own callbacks; a write from inside a [Guarded.Read] or a live graph that
+	// the store feeds; or one call in a cycle of stores, guards and graphs that wait for
+	// each other. A callback that is merely slow never causes it.
 	ErrReentrantWrite = errors.New("re-entrant write")
 
 	// ErrReadOnly is returned for a write to a [Replica]'s store.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/rowstore-go/rowstore/internal/peek"
 	"github.com/rowstore-go/rowstore/internal/record"
 	"github.com/rowstore-go/rowstore/internal/wire"
 )
@@ -17,7 +16,6 @@ import (
 type Replica struct {
 	store  *Store
 	config config
-	peeks  bool // see package peek
 }
 
 // NewReplica returns an empty replica of the store with an id. A bad id or
@@ -27,7 +25,7 @@ func NewReplica(id StoreID, opts ...Option) (*Replica, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newReplica(newStore(id, c), c, false)
+	return newReplica(newStore(id, c), c)
 }
 
 // LoadReplica is [Load] for a replica, which keeps the saved [StoreID].
@@ -40,26 +38,18 @@ func LoadReplica(r io.Reader, opts ...Option) (*Replica, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, peeks := r.(peek.Reader)
-	return newReplica(s, c, peeks)
+	return newReplica(s, c)
 }
 
-func newReplica(s *Store, c config, peeks bool) (*Replica, error) {
+func newReplica(s *Store, c config) (*Replica, error) {
 	if c.id != "" && c.id != s.ID() {
 		return nil, errorf(ErrInvalidArgument, "WithID(%q) cannot rename store %q", string(c.id), string(s.ID()))
 	}
 	s.following = true
 	s.refusal = errorf(ErrReadOnly, "store %q is a replica", string(s.ID()))
-	r := &Replica{s, c, peeks}
-	r.raiseIDs(s.state.idMark)
+	r := &Replica{s, c}
+	record.RaiseIDs(s.state.idMark)
 	return r, nil
-}
-
-func (r *Replica) raiseIDs(mark uint64) {
-	r.store.txn.idMark = max(r.store.txn.idMark, mark)
-	if !r.peeks {
-		record.RaiseIDs(mark)
-	}
 }
 
 // Store returns the store, to read and to register on. It is always the same.
@@ -74,25 +64,21 @@ func (r *Replica) Store() *Store { return r.store }
 // The ids were judged by the leader, and are not judged again.
 func (r *Replica) Apply(c Commit) error {
 	s := r.store
-	if err := s.lock(); err != nil {
+	if err := s.lock(true); err != nil {
 		return err
 	}
 	defer s.unlock()
-	if err := r.check(&c); err != nil {
-		return err
-	}
-	room := make([]StoreEvent, 0, len(c.c.Changes))
-	err := s.startCommit(room).follow(&c.c)
-	if err == nil {
-		s.term = c.c.Term
-		r.raiseIDs(c.c.IDMark)
-	}
-	events, err := s.finishCommit(err)
-	if err != nil {
-		return diverged(&c, err)
-	}
-	s.announce(events)
-	return nil
+	return s.runToCommit(func() error {
+		if err := r.check(&c); err != nil {
+			return err
+		}
+		events, err := s.commit(make([]StoreEvent, 0, len(c.c.Changes)), func(*txn) error { return s.follow(&c.c) })
+		if err != nil {
+			return diverged(&c, err)
+		}
+		s.announce(events)
+		return nil
+	})
 }
 
 func diverged(c *Commit, cause error) error {
@@ -118,13 +104,14 @@ func (r *Replica) check(c *Commit) error {
 	return errorf(ErrInvalidArgument, "the commit is out of turn: %w", misplaced)
 }
 
-// follow stages a leader's commit.
-func (tx *txn) follow(c *wire.Commit) error {
-	tx.refills = c.Changes[len(c.Changes)-1].Row != nil
-	for _, change := range c.Changes {
+// follow stages a leader's commit, and takes on its term.
+func (c *committer) follow(next *wire.Commit) error {
+	tx := &c.txn
+	tx.refills = next.Changes[len(next.Changes)-1].Row != nil
+	for _, change := range next.Changes {
 		d := Add(Row{rec: change.Row})
 		if change.Row == nil {
-			d = Remove(Row{rec: tx.store.index.Get(change.ID)})
+			d = Remove(Row{rec: tx.index.Get(change.ID)})
 		}
 		if d.Row.rec == nil {
 			return errorf(ErrRowNotFound, "row %v", RowID{change.ID})
@@ -134,12 +121,14 @@ func (tx *txn) follow(c *wire.Commit) error {
 		}
 		tx.note(d.Kind, d.Row.rec)
 	}
-	if tx.store.state.generation.after(tx.added, len(tx.events)-tx.added) != (Generation{c.Inserts, c.Removals}) {
+	if c.state.generation.after(tx.added, len(tx.events)-tx.added) != (Generation{next.Inserts, next.Removals}) {
 		return errors.New("its generation differs")
 	}
-	if tx.store.state.terms.Last() != c.PreviousTerm {
+	if c.state.terms.Last() != next.PreviousTerm {
 		return errors.New("the event before it is not the replica's last")
 	}
+	c.term, tx.idMark = next.Term, max(tx.idMark, next.IDMark)
+	record.RaiseIDs(next.IDMark)
 	return nil
 }
 
@@ -148,14 +137,75 @@ func (tx *txn) follow(c *wire.Commit) error {
 // A second call gets [ErrInvalidArgument].
 func (r *Replica) Promote(j Journal) error {
 	s := r.store
-	if err := s.lock(); err != nil {
-		return err
+	return s.hold(func() error {
+		if !s.following {
+			return errorf(ErrInvalidArgument, "store %q was already promoted", string(s.ID()))
+		}
+		s.following, s.refusal, s.journal = false, nil, j
+		s.startWriting(r.config)
+		return nil
+	})
+}
+
+// A Journal records a store's commits before they take effect; see
+// [Replica.Promote]. Package journal has one for a local disk.
+type Journal interface {
+	// Append records a commit, which it may keep. It is called in order and
+	// never twice at once. Meanwhile the store reads as it was before the
+	// commit; Append must not write to it or register on it.
+	//
+	// If Append fails, so does the write, and nothing is visible. If the commit
+	// may have been stored all the same, as after a time-out or a failed sync,
+	// the error must wrap [ErrOutcomeUnknown]. The store then refuses all writes.
+	Append(c Commit) error
+}
+
+// A Commit is one commit's changes, on their way from a [Journal] to a
+// [Replica]. It is immutable. It holds whole rows for additions, and ids for
+// deletions.
+type Commit struct{ c wire.Commit }
+
+// StoreID returns the id of the store that made the commit.
+func (c Commit) StoreID() StoreID { return StoreID(c.c.Store) }
+
+// FirstEventID returns the id of the commit's first event, or 0 for the zero Commit.
+func (c Commit) FirstEventID() EventID { return c.LastEventID() - EventID(max(len(c.c.Changes)-1, 0)) }
+
+// LastEventID returns the id of the commit's last event.
+func (c Commit) LastEventID() EventID { return EventID(c.c.LastEvent) }
+
+// Counts returns how many rows the commit adds and how many it removes. It takes
+// time in proportion to their sum.
+func (c Commit) Counts() (added, removed int) {
+	for _, change := range c.c.Changes {
+		if change.Row != nil {
+			added++
+		}
 	}
-	defer s.unlock()
-	if !s.following {
-		return errorf(ErrInvalidArgument, "store %q was already promoted", string(s.ID()))
+	return added, len(c.c.Changes) - added
+}
+
+// MarshalBinary returns the commit in a versioned, checksummed, portable form
+// that needs no other commit to be read. The zero Commit gets [ErrInvalidArgument].
+func (c Commit) MarshalBinary() ([]byte, error) {
+	if len(c.c.Changes) == 0 {
+		return nil, errorf(ErrInvalidArgument, "the zero Commit has no binary form")
 	}
-	s.following, s.refusal, s.journal = false, nil, j
-	s.startWriting(r.config)
+	data, err := c.c.Encode()
+	if err != nil {
+		return nil, fmt.Errorf("rowstore: encoding a commit: %w", err)
+	}
+	return data, nil
+}
+
+// UnmarshalBinary reads what [Commit.MarshalBinary] wrote, and does not keep
+// data. Damage gets [ErrCorrupt] and a newer format [errors.ErrUnsupported];
+// either leaves c alone.
+func (c *Commit) UnmarshalBinary(data []byte) error {
+	read, err := wire.DecodeCommit(data)
+	if err != nil {
+		return readError(err)
+	}
+	c.c = read
 	return nil
 }

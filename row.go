@@ -3,6 +3,8 @@ package rowstore
 import (
 	"iter"
 	"slices"
+	"strings"
+	"unsafe"
 
 	"github.com/rowstore-go/rowstore/internal/record"
 	"github.com/rowstore-go/rowstore/internal/wire"
@@ -138,3 +140,91 @@ func (r *Row) UnmarshalBinary(data []byte) error {
 	r.rec = rec
 	return nil
 }
+
+// NewRow returns a row under a [NewRowID]. An empty time point makes it static.
+// The row copies what it needs, so the arguments may be reused.
+//
+// A row is malformed if it has an empty path or name, no cell, a component or
+// timeline twice, or is past a limit: 64 MiB of values, 4,096 components, 256
+// timelines, 4,096 bytes in a path or name. It then carries an error, which
+// [Row.Err] and any write return.
+func NewRow(entity EntityPath, at TimePoint, cells ...Cell) Row {
+	return NewRowWithID(NewRowID(), entity, at, cells...)
+}
+
+// NewRowWithID is [NewRow] for an id made elsewhere, which must not be zero.
+func NewRowWithID(id RowID, entity EntityPath, at TimePoint, cells ...Cell) Row {
+	r, err := record.New(id.id, string(entity), innerStamps(at), innerCells(cells))
+	if err != nil {
+		path := record.CleanPath(string(entity))
+		r = record.Malformed(id.id, path, rowError(ErrInvalidRow, id.id, path, err))
+	}
+	return Row{rec: r}
+}
+
+// An EntityPath names the thing that a row describes, as parts joined by
+// slashes: "robot/arm". The empty path is the root, which contains every entity
+// and holds no rows itself.
+//
+// Leading, trailing and doubled slashes are ignored wherever a path is taken,
+// and every path returned is clean. Clean a path before comparing it with ==.
+// No other character is special: "." and ".." are ordinary parts.
+type EntityPath string
+
+// Clean returns p without leading, trailing or doubled slashes. It allocates
+// only to remove a doubled slash between two parts.
+func (p EntityPath) Clean() EntityPath { return EntityPath(record.CleanPath(string(p))) }
+
+// Parent returns p without its last part. The parent of a one-part path, and of
+// the root, is the root.
+func (p EntityPath) Parent() EntityPath {
+	p = p.Clean()
+	return p[:max(strings.LastIndexByte(string(p), '/'), 0)]
+}
+
+// Base returns the last part of p as it is written, with any escapes from
+// [EntityPath.Child] in place. The root's is "".
+func (p EntityPath) Base() string {
+	s := string(p.Clean())
+	return s[strings.LastIndexByte(s, '/')+1:]
+}
+
+var partEscaper = strings.NewReplacer("%", "%25", "/", "%2F")
+
+// Child returns the path exactly one level below p that part names. Different
+// parts give different paths, so part may be untrusted: "/" is written as "%2F",
+// "%" as "%25", and the empty part, which would otherwise name p itself, as "%".
+func (p EntityPath) Child(part string) EntityPath {
+	child := EntityPath("%")
+	if part != "" {
+		child = EntityPath(partEscaper.Replace(part))
+	}
+	p = p.Clean()
+	if p == "" {
+		return child
+	}
+	return p + "/" + child
+}
+
+// Contains reports whether other is p or lies below it: "a/b" contains "a/b"
+// and "a/b/c", but not "a/bc". The root contains every path.
+func (p EntityPath) Contains(other EntityPath) bool {
+	return record.InSubtree(string(p.Clean()), string(other.Clean()))
+}
+
+// The public types are thin handles on those of internal/record. A Stamp, a Cell
+// and a Row have just the layout of theirs, so slices of them cross with no copy.
+// These fail to compile if the sizes part.
+var (
+	_ [unsafe.Sizeof(record.Stamp{})]byte   = [unsafe.Sizeof(Stamp{})]byte{}
+	_ [unsafe.Sizeof(record.Cell{})]byte    = [unsafe.Sizeof(Cell{})]byte{}
+	_ [unsafe.Sizeof(&record.Record{})]byte = [unsafe.Sizeof(Row{})]byte{}
+)
+
+func outerRows(rows []*record.Record) []Row { return *(*[]Row)(unsafe.Pointer(&rows)) }
+
+func innerStamps(at TimePoint) []record.Stamp { return *(*[]record.Stamp)(unsafe.Pointer(&at)) }
+
+func innerCells(cells []Cell) []record.Cell { return *(*[]record.Cell)(unsafe.Pointer(&cells)) }
+
+func (s Stamp) inner() record.Stamp { return record.Stamp{Timeline: s.Timeline.tl, Time: s.Time} }

@@ -46,38 +46,35 @@ func WithRule(rule Rule) Option {
 	}
 }
 
-// A hearing is a write on its way past the rules.
-type hearing struct {
+// A ruleInput is a write on its way past the rules.
+type ruleInput struct {
 	diffs []StoreDiff // what the next rule is lent; the array is reused
 
 	added  map[record.ID]*record.Record // by the first listed diffs
 	listed int
 }
 
-func (h *hearing) end() { *h = hearing{diffs: recycle(h.diffs)} }
+func (in *ruleInput) end() { *in = ruleInput{diffs: recycle(in.diffs)} }
 
 // runRules returns a draft with the diffs that the rules add to it.
 func (s *Store) runRules(draft []StoreEvent) ([]StoreEvent, error) {
 	if len(draft) == 0 || s.rules == nil {
 		return draft, nil
 	}
-	h := &s.hearing
-	defer h.end()
-	defer s.writer.Idle()
+	in := &s.write.rules
+	defer in.end()
 	for i := range draft {
-		if err := s.hear(draft[i].StoreDiff, i); err != nil {
+		if err := s.listForRules(draft[i].StoreDiff, i); err != nil {
 			return nil, err
 		}
 	}
 	for n, rule := range s.rules {
-		var more []StoreDiff
-		var err error
-		s.writer.Call(func() { more, err = rule(s, h.diffs[:len(h.diffs):len(h.diffs)]) })
+		more, err := rule(s, in.diffs[:len(in.diffs):len(in.diffs)])
 		if err != nil {
 			return nil, fmt.Errorf("rowstore: rule %d refused the write: %w", n, err)
 		}
 		for i, d := range more {
-			if err := s.hear(d, i); err != nil {
+			if err := s.listForRules(d, i); err != nil {
 				return nil, during(err, "the diffs of rule %d", n)
 			}
 			draft = append(draft, StoreEvent{StoreDiff: d})
@@ -86,35 +83,35 @@ func (s *Store) runRules(draft []StoreEvent) ([]StoreEvent, error) {
 	return draft, nil
 }
 
-// hear checks the i-th diff of a write or a rule, and lists it for the rules to come.
-func (s *Store) hear(d StoreDiff, i int) error {
+// listForRules checks the i-th diff of a write or a rule, and lists it for the rules to come.
+func (s *Store) listForRules(d StoreDiff, i int) error {
 	if err := d.check(i); err != nil {
 		return err
 	}
-	h := &s.hearing
+	in := &s.write.rules
 	if d.Kind == Deletion {
-		whole := s.index.Get(d.Row.rec.ID)
+		whole := s.txn.index.Get(d.Row.rec.ID)
 		if whole == nil {
-			whole = h.addition(d.Row.rec.ID)
+			whole = in.addition(d.Row.rec.ID)
 		}
 		if whole == nil {
 			return notFound(d.Row.rec)
 		}
 		d.Row.rec = whole
 	}
-	h.diffs = append(h.diffs, d)
+	in.diffs = append(in.diffs, d)
 	return nil
 }
 
 // addition returns the row with an id that the write has added so far, or nil.
-func (h *hearing) addition(id record.ID) *record.Record {
-	if h.added == nil {
-		h.added = map[record.ID]*record.Record{}
+func (in *ruleInput) addition(id record.ID) *record.Record {
+	if in.added == nil {
+		in.added = map[record.ID]*record.Record{}
 	}
-	for ; h.listed < len(h.diffs); h.listed++ {
-		if d := h.diffs[h.listed]; d.Kind == Addition {
-			h.added[d.Row.rec.ID] = d.Row.rec
+	for ; in.listed < len(in.diffs); in.listed++ {
+		if d := in.diffs[in.listed]; d.Kind == Addition {
+			in.added[d.Row.rec.ID] = d.Row.rec
 		}
 	}
-	return h.added[id]
+	return in.added[id]
 }

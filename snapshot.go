@@ -1,6 +1,8 @@
 package rowstore
 
 import (
+	"fmt"
+	"io"
 	"iter"
 	"slices"
 
@@ -8,6 +10,7 @@ import (
 	"github.com/rowstore-go/rowstore/internal/index"
 	"github.com/rowstore-go/rowstore/internal/query"
 	"github.com/rowstore-go/rowstore/internal/record"
+	"github.com/rowstore-go/rowstore/internal/wire"
 )
 
 // A Snapshot is a store as of one commit. It never changes, is safe for
@@ -21,26 +24,7 @@ type Snapshot struct {
 
 // Snapshot returns the store as it is now, in O(1). The snapshot shares the
 // store's indexes; the next write to each entity copies the parts it changes.
-func (s *Store) Snapshot() *Snapshot {
-	if snap := s.current.Load(); snap != nil {
-		return snap
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.current.Load() == nil {
-		snap := &Snapshot{state: s.state, rows: s.index.Freeze(), removed: s.removed.Freeze()}
-		snap.state.rows = &snap.rows
-		s.current.Store(snap)
-	}
-	return s.current.Load()
-}
-
-// forgetSnapshot follows any change to the state, under mu.
-func (s *Store) forgetSnapshot() {
-	if s.current.Load() != nil { // a load costs less than a store
-		s.current.Store(nil)
-	}
-}
+func (s *Store) Snapshot() *Snapshot { return s.freeze() }
 
 // ID returns the store's id.
 func (s *Snapshot) ID() StoreID { return s.state.id }
@@ -96,3 +80,73 @@ func (s *Snapshot) borrow(q index.Request) index.Selection { return s.rows.Selec
 func (s *Snapshot) types(name string) []*record.Component { return s.rows.Types(name) }
 
 func (s *Snapshot) values(q query.Query) index.Values { return s.rows.Values(&q) }
+
+// WriteTo saves the snapshot for [Load]: its rows, their types, its counters, its
+// [Position] and the ids that its store had removed. The form is versioned, checksummed and
+// portable. It is written a block at a time, and never holds up the store.
+func (s *Snapshot) WriteTo(w io.Writer) (int64, error) {
+	header := wire.StoreHeader{Counters: s.state.counters(), Terms: s.state.terms, RemovedIDs: s.removed.AppendBinary(nil)}
+	n, err := wire.WriteStore(w, header, s.borrow(index.Request{}).All)
+	if err != nil {
+		return n, fmt.Errorf("rowstore: saving store %q: %w", string(s.ID()), err)
+	}
+	return n, nil
+}
+
+// Load reads what [Snapshot.WriteTo] wrote, to the end of r, and returns a
+// writable copy: the same rows and counters, and the same ids refused. It has a
+// new [StoreID] unless [WithID] is given. Retention first runs at its first write.
+//
+// Input that is cut short or damaged anywhere gets [ErrCorrupt], and a newer
+// format [errors.ErrUnsupported]; there is never a partial store.
+func Load(r io.Reader, opts ...Option) (*Store, error) {
+	c, err := newConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	s, err := load(r, c)
+	if err != nil {
+		return nil, err
+	}
+	s.state.id = c.idOrRandom()
+	s.startWriting(c)
+	return s, nil
+}
+
+// LoadSnapshot reads what [Snapshot.WriteTo] wrote, and fails as [Load] does. The
+// result is read-only and keeps the saved [StoreID]. Unlike Load, it does not move
+// [NewRowID], so it suits a program that only looks at another's data.
+func LoadSnapshot(r io.Reader) (*Snapshot, error) {
+	s, err := load(r, config{})
+	if err != nil {
+		return nil, err
+	}
+	return s.Snapshot(), nil
+}
+
+// load returns a store, under the id that it was saved with, whose retentions
+// have not started.
+func load(r io.Reader, c config) (*Store, error) {
+	s := newStore("", c)
+	if err := wire.ReadStore(r, s.restoreHeader, s.restoreRow); err != nil {
+		return nil, readError(err)
+	}
+	return s, nil
+}
+
+func (s *Store) restoreHeader(h wire.StoreHeader) error {
+	st := &s.state
+	st.id, st.generation, st.lastEvent = StoreID(h.Store), Generation{h.Inserts, h.Removals}, EventID(h.LastEvent)
+	st.terms, st.idMark, s.txn.idMark = h.Terms, h.IDMark, h.IDMark
+	if err := s.removed.Restore(h.RemovedIDs, idset.ID{Hi: record.LastIDTime() + 1}); err != nil {
+		return fmt.Errorf("removed ids: %w", err)
+	}
+	s.txn.raise(record.ID(s.removed.Max()))
+	return nil
+}
+
+func (s *Store) restoreRow(r *record.Record) error {
+	s.txn.raise(r.ID)
+	_, err := s.txn.index.Add(r)
+	return err
+}

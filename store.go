@@ -1,15 +1,13 @@
 package rowstore
 
 import (
-	"sync"
+	"crypto/rand"
 	"sync/atomic"
 
 	"github.com/rowstore-go/rowstore/internal/history"
-	"github.com/rowstore-go/rowstore/internal/idset"
-	"github.com/rowstore-go/rowstore/internal/index"
+	"github.com/rowstore-go/rowstore/internal/lock"
 	"github.com/rowstore-go/rowstore/internal/record"
 	"github.com/rowstore-go/rowstore/internal/sweep"
-	"github.com/rowstore-go/rowstore/internal/writelock"
 )
 
 // A Store holds rows, and tells its views of every change. Make one with [New].
@@ -20,32 +18,18 @@ import (
 // view has seen them all. Reads never wait for a view, so
 // another goroutine may see a commit just before the views do.
 type Store struct {
-	// The two locks are taken in this order; commit.go says how they are used.
-	writer *writelock.Lock
-	mu     sync.RWMutex
-
-	// These may be read under either lock. A change needs both.
-	state   state
-	removed idset.Set                // the ids of rows that have gone
-	current atomic.Pointer[Snapshot] // of the last commit, if one was asked for
+	writer *lock.Lock // taken before the committer's mu; commit.go says how both are used
+	committer
 
 	// These belong to the holder of writer.
-	index      *index.Index // changed under mu too, unless readers have a frozen view
-	txn        txn
-	rules      []Rule
-	hearing    hearing
-	delivery   delivery
-	retentions *sweep.Retentions // nil if there are none
-	targets    []GCTarget        // theirs
-	backlog    backlog
-	watched    bool // there has been a watcher
-	journal    Journal
-	term       uint64        // that of the next commit; see package history
-	following  bool          // this is a replica that has not been promoted
-	refusal    error         // why writes are refused, if they are
-	one        [1]StoreEvent // the commit of an Insert
+	write     write
+	rules     []Rule
+	targets   []GCTarget // of the retentions
+	backlog   backlog
+	watched   bool // there has been a watcher
+	following bool // this is a replica that has not been promoted
 
-	delivered   atomic.Uint64 // the last event that everyone has heard, if watched
+	delivered   atomic.Uint64 // the last event that every subscriber has received, if watched
 	subscribers subscribers
 	onError     func(error)
 }
@@ -62,11 +46,9 @@ func New(opts ...Option) (*Store, error) {
 }
 
 func newStore(id StoreID, c config) *Store {
-	s := &Store{writer: writelock.New(), index: index.New(), rules: c.rules, onError: c.onError}
-	s.state = state{id: id, rows: &s.index.View}
-	s.txn.store, s.backlog.limit = s, c.backlog
-	s.subscribers.current.Store(new(roster))
-	s.removed.Local = func(id idset.ID) bool { return record.ID(id).IsLocal() }
+	s := &Store{writer: lock.New(), rules: c.rules, backlog: backlog{limit: c.backlog}, onError: c.onError}
+	s.init(id)
+	s.subscribers.current.Store(new(subscriberList))
 	return s
 }
 
@@ -79,6 +61,87 @@ func (s *Store) startWriting(c config) {
 		opts, s.targets = append(opts, o.inner()), append(s.targets, o.Target)
 	}
 	if opts != nil {
-		s.retentions = sweep.Retain(s.index, opts)
+		s.txn.retentions = sweep.Retain(s.txn.index, opts)
 	}
+}
+
+// Hold calls f between two writes. While f runs, writes wait and reads go on, and r and
+// every view show the same commit. It works on a replica too, and on a store that
+// refuses writes.
+//
+// f is a callback, so a write from it gets [ErrReentrantWrite], as does Hold itself
+// from one of the store's callbacks. A nil f gets [ErrInvalidArgument].
+func (s *Store) Hold(f func(r Reader)) error {
+	if f == nil {
+		return errorf(ErrInvalidArgument, "Hold's function is nil")
+	}
+	return s.hold(func() error {
+		f(s)
+		return nil
+	})
+}
+
+// An Option configures a store; see [New].
+type Option func(*config) error
+
+type config struct {
+	id         StoreID
+	retentions []GCOptions
+	rules      []Rule
+	backlog    int64
+	onError    func(error)
+}
+
+func newConfig(opts []Option) (c config, err error) {
+	err = applyOptions(&c, opts)
+	return c, err
+}
+
+func (c *config) idOrRandom() StoreID {
+	if c.id == "" {
+		return StoreID(rand.Text())
+	}
+	return c.id
+}
+
+// WithID sets the id that the store's events carry. The default is random.
+// Stores that feed one view should have different ids.
+func WithID(id StoreID) Option {
+	return func(c *config) error {
+		if err := record.CheckName("store id", string(id)); err != nil {
+			return errorf(ErrInvalidArgument, "%w", err)
+		}
+		c.id = id
+		return nil
+	}
+}
+
+// WithErrorHandler sets where the store reports what goes wrong after a write
+// has succeeded: [ErrViewPanic], [ErrCascade], [ErrOverTarget], and the failure
+// of a trigger's or a retention's commit. The default logs with [log/slog].
+//
+// The handler runs on the writer's goroutine, before the write returns and with
+// no lock held. So it may write to the store, and may be called by several
+// goroutines at once. What goes wrong in its own writes comes back to it, until
+// four calls are nested; then it is logged instead.
+func WithErrorHandler(handle func(error)) Option {
+	return func(c *config) error {
+		if handle == nil {
+			return errorf(ErrInvalidArgument, "the error handler is nil")
+		}
+		c.onError = handle
+		return nil
+	}
+}
+
+func applyOptions[C any, O ~func(*C) error](c *C, opts []O) error {
+	for i, opt := range opts {
+		if opt == nil {
+			return errorf(ErrInvalidArgument, "option %d is nil", i)
+		}
+		if err := opt(c); err != nil {
+			return err
+		}
+	}
+	return nil
 }

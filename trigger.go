@@ -33,13 +33,17 @@ func (s *Store) RegisterTrigger(t Trigger, opts ...ViewOption) (*Registration, e
 	if err != nil {
 		return nil, err
 	}
+	if reg.noReplay {
+		return nil, errorf(ErrInvalidArgument, "WithoutReplay is for views; a trigger has no replay")
+	}
+	reg.noReplay = true
 	reg.view = ViewFunc(func(events []StoreEvent) {
 		if diffs := t(events); len(diffs) > 0 && !s.following {
-			s.delivery.settling = true
-			s.delivery.cascade.enqueue(reg.name, diffs)
+			s.write.pending = true
+			s.write.cascade.enqueue(reg.name, diffs)
 		}
 	})
-	return s.subscribe(reg, func() {})
+	return s.subscribe(reg)
 }
 
 // A cascade is the triggers' part in one write.
@@ -48,6 +52,7 @@ type cascade struct {
 	depth   int      // of the latest commit
 	commits int
 	stopped bool
+	inRules *string // the trigger whose diffs the rules are running on
 }
 
 type answer struct {
@@ -64,23 +69,24 @@ func (c *cascade) enqueue(trigger string, diffs []StoreDiff) {
 
 // applyAnswer commits the oldest answer, and returns its events if it could.
 func (s *Store) applyAnswer() []StoreEvent {
-	d := &s.delivery
-	c := &d.cascade
+	w := &s.write
+	c := &w.cascade
 	a := &c.answers[0]
 	c.answers = c.answers[1:]
 	if a.depth > maxCascadeDepth || c.commits == maxCascadeCommits {
-		d.report(errorf(ErrCascade, "trigger %q: dropped diffs at depth %d, after %d commits from one write", a.trigger, a.depth, c.commits))
+		w.report(errorf(ErrCascade, "trigger %q: dropped diffs at depth %d, after %d commits from one write", a.trigger, a.depth, c.commits))
 		c.answers, c.stopped = nil, true
 		return nil
 	}
-	d.ruledTrigger = &a.trigger
-	events, err := s.runRules(appendDraft(d.followUps, a.diffs))
-	d.ruledTrigger = nil
+	c.inRules = &a.trigger
+	draft, err := s.runRules(appendDraft(w.followUps, a.diffs))
+	c.inRules = nil
+	var events []StoreEvent
 	if err == nil {
-		events, err = s.commitDraft(events)
+		events, err = s.commit(nil, func(tx *txn) error { return tx.apply(draft) })
 	}
 	if err != nil {
-		d.followUpFailed(during(err, "the diffs of trigger %q", a.trigger))
+		w.followUpFailed(during(err, "the diffs of trigger %q", a.trigger))
 		return nil
 	}
 	c.depth = a.depth

@@ -15,7 +15,10 @@ import (
 // A txn stages one commit at a time: it changes the index, tells the retentions,
 // and lists what it did so that it can be undone.
 type txn struct {
-	store   *Store
+	index      *index.Index
+	retentions *sweep.Retentions // nil if there are none
+	removed    *idset.Set        // by earlier commits
+
 	highest record.ID // no id that was ever staged is above it
 	idMark  uint64    // nor is the high half of any that a writer made itself
 
@@ -36,15 +39,15 @@ const noLimit = math.MaxInt
 // errOverLimit stops the staging of a commit that has reached the txn's limit.
 var errOverLimit = errors.New("the commit is too large to stage here")
 
-func (tx *txn) begin(room []StoreEvent, limit int) { tx.events, tx.added, tx.limit = room, 0, limit }
-
-// end returns the staged events, or nil if there are none. If staging has failed,
-// it undoes them.
-func (tx *txn) end(err error) ([]StoreEvent, error) {
+// run stages a commit of at most limit events, and returns them, or nil if there are
+// none. If staging fails, it undoes them.
+func (tx *txn) run(room []StoreEvent, limit int, stage stager) ([]StoreEvent, error) {
+	tx.events, tx.added, tx.limit = room, 0, limit
+	err := stage(tx)
 	events := tx.events
 	tx.events, tx.gone, tx.listed, tx.refills = nil, nil, 0, false
-	if ix := tx.store.index; ix.IsUntidy() {
-		ix.Tidy()
+	if tx.index.IsUntidy() {
+		tx.index.Tidy()
 	}
 	if err != nil {
 		tx.undo(events)
@@ -58,12 +61,12 @@ func (tx *txn) end(err error) ([]StoreEvent, error) {
 
 // apply stages a draft, which becomes the txn's events.
 func (tx *txn) apply(draft []StoreEvent) error {
+	if len(draft) > tx.limit {
+		return errOverLimit
+	}
 	tx.expect(draft)
 	for i := range draft {
 		tx.events = draft[:i]
-		if i == tx.limit {
-			return errOverLimit
-		}
 		var err error
 		if d := &draft[i].StoreDiff; tx.isNewest(d) {
 			err = tx.add(d.Row.rec)
@@ -117,27 +120,23 @@ func (tx *txn) change(d *StoreDiff) error {
 }
 
 func (tx *txn) add(r *record.Record) error {
-	e, err := tx.store.index.Add(r)
+	e, err := tx.index.Add(r)
 	if err != nil {
 		return explainRefusal(r, err)
 	}
-	if rs := tx.store.retentions; rs != nil {
+	if rs := tx.retentions; rs != nil {
 		rs.Added(e, r)
 	}
 	tx.raise(r.ID)
-	tx.mark(r.ID)
+	if r.ID.Hi > tx.idMark && r.ID.IsLocal() {
+		tx.idMark = r.ID.Hi
+	}
 	tx.added++
 	return nil
 }
 
 func notFound(r *record.Record) error {
 	return refuse(r, ErrRowNotFound, errors.New("no live row has this id"))
-}
-
-func (tx *txn) mark(id record.ID) {
-	if id.Hi > tx.idMark && id.IsLocal() {
-		tx.idMark = id.Hi
-	}
 }
 
 func (tx *txn) raise(id record.ID) {
@@ -148,8 +147,8 @@ func (tx *txn) raise(id record.ID) {
 
 // remove returns the row and what is left of its entity, or nils if there is no such row.
 func (tx *txn) remove(like *record.Record) (*record.Record, *index.Entity) {
-	r, e := tx.store.index.Remove(like, tx.refills)
-	if rs := tx.store.retentions; rs != nil && r != nil {
+	r, e := tx.index.Remove(like, tx.refills)
+	if rs := tx.retentions; rs != nil && r != nil {
 		rs.Removed(e, r)
 	}
 	return r, e
@@ -198,27 +197,20 @@ func (tx *txn) undo(events []StoreEvent) {
 	}
 }
 
+// redo stages again the events that the txn was given as its room, after an undo.
+func (tx *txn) redo() error {
+	tx.expect(tx.events)
+	for i := range tx.events {
+		tx.force(&tx.events[i].StoreDiff)
+	}
+	return nil
+}
+
 // force is change, in a state where that is known to work.
 func (tx *txn) force(d *StoreDiff) {
 	if err := tx.change(d); err != nil {
 		panic("rowstore: a diff no longer fits the state that it was made in: " + err.Error())
 	}
-}
-
-// cannotRefuse reports whether a draft is plainly good: it only adds rows, whose
-// ids rise above all so far and whose shapes are live. Most writes are.
-func (tx *txn) cannotRefuse(draft []StoreEvent) bool {
-	last := tx.highest
-	var live *record.Shape
-	for i := range draft {
-		r := draft[i].Row.record()
-		sh := r.Shape()
-		if draft[i].Kind != Addition || !last.Less(r.ID) || sh != live && !tx.store.index.HasShape(sh) {
-			return false
-		}
-		last, live = r.ID, sh
-	}
-	return len(draft) > 0
 }
 
 var (
@@ -231,10 +223,10 @@ var (
 // checkNotRemoved refuses an id that has been used, unless its row is still live:
 // that is for the index to find.
 func (tx *txn) checkNotRemoved(r *record.Record) error {
-	switch status := tx.store.removed.Check(idset.ID(r.ID)); {
+	switch status := tx.removed.Check(idset.ID(r.ID)); {
 	case status == idset.Recent, tx.hasRemoved(r.ID):
 		return refuse(r, ErrRowIDReused, errRemovedID)
-	case status == idset.Expired && tx.store.index.Get(r.ID) == nil:
+	case status == idset.Expired && tx.index.Get(r.ID) == nil:
 		return refuse(r, ErrRowIDExpired, errExpiredID)
 	}
 	return nil

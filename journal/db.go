@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/lock"
 )
 
 // A DB is an open directory and its store. It is safe for concurrent use.
@@ -120,21 +121,27 @@ func (db *DB) Sync() error {
 // is due, and releases the directory, even if it fails. The store can still be
 // read, but writes that would change it get [rowstore.ErrClosed].
 //
-// One of the store's own callbacks may call Close, which then takes about a second
-// longer, and refuses the rest of that write's commits. Any other caller waits for the
-// write's callbacks however long they take, so unblock them first: a view that sends
-// on a channel that nobody reads holds Close up for good.
+// One of the store's own callbacks may call Close, which then refuses the rest of that
+// write's commits. Any other caller waits for the write's callbacks however long they
+// take, so unblock them first: a view that sends on a channel that nobody reads holds
+// Close up for good. Where a write would get [rowstore.ErrReentrantWrite] for another
+// reason, as inside the Read of a guard or a live graph, so does Close, and the DB stays open.
 //
 // An error that wraps [rowstore.ErrOutcomeUnknown] means that a commit may not
 // have been stored; after any other, all were. Later calls return the same.
 func (db *DB) Close() error {
-	// This fails only where no further commit can be waited for: in a callback, or
-	// on a store that has stopped. It stays outside closing, which a callback that
-	// is being waited for may need.
-	_, _ = db.store.Update(func(rowstore.Reader) ([]rowstore.StoreDiff, error) {
+	if db.closed.Load() {
+		return db.closeErr
+	}
+	// This stays outside closing, which a callback that is being waited for may need.
+	// If the store has stopped, it fails once there is no commit left to wait for.
+	_, err := db.store.Update(func(rowstore.Reader) ([]rowstore.StoreDiff, error) {
 		db.writer.refuse()
 		return nil, nil
 	})
+	if errors.Is(err, rowstore.ErrReentrantWrite) && !errors.Is(err, lock.ErrHeld) {
+		return fmt.Errorf("journal: closing %q: %w", db.dir.path, err)
+	}
 	db.closing.Do(func() {
 		err := db.shutDown()
 		if err != nil {

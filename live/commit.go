@@ -4,9 +4,10 @@ import (
 	"fmt"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/lock"
 )
 
-// One commit, on the writer's goroutine and with Graph.mu keeping readers out:
+// One commit, on the writer's goroutine and with Graph.lock keeping readers out:
 //
 //  1. Compute. Each step runs once, in order of declaration. It reads the changes
 //     of its inputs, which have already run, brings its own table up to date, and
@@ -14,7 +15,7 @@ import (
 //  2. Publish. Each table gives its list to its feeds, and empties it. This waits
 //     for every step, so no feed hears of a commit that stops the graph.
 //
-// A step that fails leaves the tables half done. The graph stops before mu is
+// A step that fails leaves the tables half done. The graph stops before the lock is
 // released, so they are never read again.
 
 // A commit is what the tables have to catch up with.
@@ -35,31 +36,27 @@ type step struct {
 // An output is a Table of any type.
 type output interface{ publish() }
 
-// hear is the store's callback.
-func (g *Graph) hear(events []rowstore.StoreEvent) []rowstore.StoreDiff {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	switch {
-	case !g.filled:
-		g.fillFrom = g.store.Snapshot() // Start is about to fill, and must not miss this commit
-	case g.running.Load():
-		g.apply(commit{store: g.store, events: events})
+// A subscriber is a graph as its store sees it.
+type subscriber struct{ graph *Graph }
+
+func (s subscriber) HeldLock() *lock.Lock { return s.graph.lock }
+
+func (s subscriber) OnEvents(events []rowstore.StoreEvent) {
+	g := s.graph
+	g.lock.Lock(lock.Never)
+	defer g.lock.Unlock()
+	if g.running.Load() {
+		g.lock.Run(lock.Writing, func() { g.apply(commit{store: g.store, events: events}) })
 		g.lastEvent = events[len(events)-1].EventID
 	}
-	return nil
 }
 
-// fill computes the tables from a snapshot that was taken after the graph was
-// registered, or from a later one if it has heard of more.
-func (g *Graph) fill(snapshot *rowstore.Snapshot) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.fillFrom != nil {
-		snapshot = g.fillFrom
-	}
-	g.filled, g.fillFrom = true, nil
-	g.apply(commit{store: snapshot, entities: snapshot.Entities()})
-	g.lastEvent = snapshot.LastEventID()
+// fill computes the tables from the store's rows.
+func (g *Graph) fill(r rowstore.Reader) {
+	g.lock.Lock(lock.Never)
+	defer g.lock.Unlock()
+	g.lock.Run(lock.Writing, func() { g.apply(commit{store: r, entities: r.Entities()}) })
+	g.lastEvent = r.LastEventID()
 	g.open()
 }
 

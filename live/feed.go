@@ -48,7 +48,8 @@ func (t *Table[K, V]) Feed() *Feed[K, V] {
 // while there is none, Next returns ctx's error, and the feed is still good.
 //
 // Next returns [rowstore.ErrClosed] once the feed is closed, and otherwise fails as
-// [Graph.Read] does. It must not be called inside Read.
+// [Graph.Read] does. Inside Read only the first call is of use: no
+// change can arrive there, so a later one may wait until ctx ends.
 func (f *Feed[K, V]) Next(ctx context.Context) ([]Change[K, V], error) {
 	for {
 		ended := ctx.Err() // before the take, so that no earlier change is left behind

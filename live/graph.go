@@ -6,23 +6,22 @@ import (
 	"sync/atomic"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/lock"
 )
 
 // A Graph is a set of tables that follow one store, and change together. Make one
 // with [New]. It is safe for concurrent use, and starts no goroutine.
 type Graph struct {
-	// Locks are taken in this order, and only mu is held while a user's function
-	// runs. So whatever does without mu is safe inside such a function.
+	// Locks are taken in this order, and only lock is held while a user's function
+	// runs. So whatever does without lock is safe inside such a function.
 	//
-	//	the store's writer lock → mu → Feed.mu → life, Table.feedsMu
+	//	the store's writer lock → lock → Feed.mu → life, Table.feedsMu
 
 	store *rowstore.Store
 
-	mu        sync.RWMutex // guards the tables' contents, and these:
+	lock      *lock.Lock // guards the tables' contents, and these:
 	lastEvent rowstore.EventID
 	commit    commit // the one being applied; here, since on the stack it would escape
-	filled    bool
-	fillFrom  *rowstore.Snapshot // as of the last commit heard, until filled
 
 	life    sync.Mutex // guards the rest
 	started bool
@@ -37,7 +36,7 @@ type Graph struct {
 
 // New returns a graph of no tables. Declare them, then call [Graph.Start].
 func New(store *rowstore.Store) *Graph {
-	return &Graph{store: store, stopped: make(chan struct{})}
+	return &Graph{store: store, lock: lock.NewShared(), stopped: make(chan struct{})}
 }
 
 // declare adds a step, and the table that it computes if there is one. Its inputs
@@ -88,22 +87,11 @@ func (g *Graph) attach() error {
 	if g.store == nil {
 		return errorf(rowstore.ErrInvalidArgument, "the store is nil")
 	}
-	// A trigger that never answers is a view without the replay, which would cost
-	// a pass over all history and does not say where it ends.
-	reg, err := g.store.RegisterTrigger(g.hear, rowstore.Named("live graph"))
+	reg, err := g.store.RegisterView(subscriber{g}, rowstore.Named("live graph"), rowstore.WithoutReplay(g.fill))
 	if err != nil {
 		return fmt.Errorf("live: Start: %w", err)
 	}
 	g.keep(reg)
-
-	// Unlike Snapshot, Watch waits for any write under way, so its snapshot has no
-	// commit that the graph has yet to hear.
-	snapshot, watcher, err := g.store.Watch(rowstore.WatchOptions{})
-	if err != nil {
-		return fmt.Errorf("live: Start: %w", err)
-	}
-	watcher.Close()
-	g.fill(snapshot)
 	return nil
 }
 
@@ -111,7 +99,7 @@ func (g *Graph) keep(reg *rowstore.Registration) {
 	g.life.Lock()
 	defer g.life.Unlock()
 	g.reg = reg
-	if g.closed {
+	if g.closed || g.failure != nil {
 		reg.Unregister()
 	}
 }

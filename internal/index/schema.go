@@ -33,9 +33,6 @@ func (v *View) Types(name string) []*record.Component {
 	return types
 }
 
-// HasShape reports whether a live row has a shape, in which case no row of that
-// shape can clash.
-func (ix *Index) HasShape(sh *record.Shape) bool { return ix.shapes.HasShape(sh) }
 
 // addShape counts one more table with a shape, unless it clashes.
 func (ix *Index) addShape(sh *record.Shape) error {
