@@ -139,14 +139,13 @@ func TestTriggerCannotWriteToRegisterOnOrWatchItsOwnStore(t *testing.T) {
 	})
 }
 
-func TestCallbackWaitsForAnotherStoreUnlessItSitsInOneCallback(t *testing.T) {
+func TestCallbackWaitsForAnotherStoreHoweverSlowItsCallbacks(t *testing.T) {
 	for name, tc := range map[string]struct {
 		views int
 		each  time.Duration
-		want  error
 	}{
-		"many brief callbacks": {10, 500 * time.Millisecond, nil},
-		"one long callback":    {1, 5 * time.Second, rowstore.ErrReentrantWrite},
+		"many brief callbacks": {10, 500 * time.Millisecond},
+		"one long callback":    {1, 5 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -163,9 +162,9 @@ func TestCallbackWaitsForAnotherStoreUnlessItSitsInOneCallback(t *testing.T) {
 				insertRows(t, source, frameRow(1, "a", 1))
 				wg.Wait()
 
-				require.ErrorIs(t, err, tc.want)
+				require.NoError(t, err)
 				_, written := busy.Get(counterID(2))
-				require.Equal(t, tc.want == nil, written)
+				require.True(t, written)
 			})
 		})
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 	"sync"
 	"testing"
@@ -16,7 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowstore-go/rowstore"
-	"github.com/rowstore-go/rowstore/internal/peek"
+	"github.com/rowstore-go/rowstore/internal/idset"
+	"github.com/rowstore-go/rowstore/internal/record"
 	wireformat "github.com/rowstore-go/rowstore/internal/wire"
 )
 
@@ -255,40 +255,37 @@ func TestIDsKeepRisingAcrossARestartWithTheClockBehind(t *testing.T) {
 	}
 	idTime := func() uint64 { hi, _ := rowstore.NewRowID().Parts(); return hi }
 	empty := savedBytes(t, leaderWith(t, nil).Snapshot())
-	// follow applies a commit that is years ahead of the last.
-	follow := func(from io.Reader) (*rowstore.Replica, uint64) {
-		mark := idTime() + uint64(10*365*24*time.Hour)
-		var c rowstore.Commit
-		require.NoError(t, c.UnmarshalBinary(markedCommit(t, mark)))
-		replica, err := rowstore.LoadReplica(from)
-		require.NoError(t, err)
-		require.Less(t, idTime(), mark)
-		require.NoError(t, replica.Apply(c))
-		return replica, mark
-	}
-
-	_, mark := follow(bytes.NewReader(empty))
+	mark := idTime() + uint64(10*365*24*time.Hour)
+	var c rowstore.Commit
+	require.NoError(t, c.UnmarshalBinary(markedCommit(t, mark)))
+	replica, err := rowstore.LoadReplica(bytes.NewReader(empty))
+	require.NoError(t, err)
+	require.Less(t, idTime(), mark)
+	require.NoError(t, replica.Apply(c))
 	require.Greater(t, idTime(), mark, "on a replica")
 
-	peeked, mark := follow(peek.Reader{Reader: bytes.NewReader(empty)})
-	saved := savedBytes(t, peeked.Store().Snapshot())
-	_, err := rowstore.Load(bytes.NewReader(saved[:len(saved)-1]))
+	mark += uint64(10 * 365 * 24 * time.Hour)
+	var buf bytes.Buffer
+	header := wireformat.StoreHeader{Counters: wireformat.Counters{Store: "leader", IDMark: mark}, RemovedIDs: new(idset.Set).Freeze().AppendBinary(nil)}
+	_, err = wireformat.WriteStore(&buf, header, func(func(*record.Record) bool) {})
+	require.NoError(t, err)
+	seen, err := rowstore.LoadSnapshot(&buf)
+	require.NoError(t, err)
+	saved := savedBytes(t, seen)
+	_, err = rowstore.Load(bytes.NewReader(saved[:len(saved)-1]))
 	require.Error(t, err)
 	require.Less(t, idTime(), mark, "neither a look nor a failed load moves it")
 	loaded := loadStore(t, saved)
 	insertRows(t, loaded, rowstore.NewRow("car", nil, label.Cell("new")))
 	got, _ := label.LatestAt(loaded, "car", rowstore.Stamp{})
 	require.Equal(t, "new", got)
-
-	peeked, mark = follow(peek.Reader{Reader: bytes.NewReader(empty)})
-	require.NoError(t, peeked.Promote(nil))
-	require.Greater(t, idTime(), mark, "on promotion")
+	require.Greater(t, idTime(), mark, "on a load")
 }
 
 func TestAWritersOwnIDsAreMarkedInItsCommits(t *testing.T) {
 	var log commitLog
 	store := leaderWith(t, &log)
-	for range 3 { // the first is rehearsed, and the others are plainly good
+	for range 3 {
 		row := rowstore.NewRow("car", nil, speed.Cell(1))
 		insertRows(t, store, row)
 		c, err := wireformat.DecodeCommit(commitBytes(t, log.commits[len(log.commits)-1]))
