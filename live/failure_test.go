@@ -111,7 +111,7 @@ func TestAReaderThatWaitedForAFailingCommitSeesNoTables(t *testing.T) {
 	f, result := newFixture(t), make(chan error)
 	hooked["Map"](f.sizes, func() {
 		go func() { result <- f.g.Read(func(live.Tx) {}) }()
-		awaitGoroutineIn("RWMutex).RLock")
+		awaitGoroutineIn("Lock).RLock")
 		panic("boom")
 	})
 	f.start().set("a", 1)

@@ -178,7 +178,7 @@ func TestErrFeedAndCloseAreSafeAnywhere(t *testing.T) {
 			defer writer.Wait()
 			f.read(func(tx live.Tx) {
 				writer.Go(func() { f.set("b", 1) })
-				awaitGoroutineIn("RWMutex).Lock")
+				awaitGoroutineIn("Lock).Lock")
 				useWhatIsSafeAnywhere(f, feed)
 				require.Equal(f.t, 1, f.sizes.Len(tx), "the Tx is still good")
 			})
