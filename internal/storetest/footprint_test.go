@@ -7,8 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/rowstore-go/rowstore"
 	"github.com/rowstore-go/rowstore/internal/alloctest"
 )
@@ -20,18 +18,6 @@ func estimateOverHeap(build func() *rowstore.Store) float64 {
 	estimate, with := store.Stats().Bytes, alloctest.Heap()
 	runtime.KeepAlive(store)
 	return float64(estimate) / float64(with-alloctest.Heap())
-}
-
-func TestBytesIsWithinAQuarterOfTheHeap(t *testing.T) {
-	for _, entities := range []int{1, 1000, 200_000} {
-		t.Run(fmt.Sprint(entities), func(t *testing.T) {
-			require.InDelta(t, 1, estimateOverHeap(func() *rowstore.Store {
-				store := storeWith(t)
-				fillStore(t, store, 200_000, newFeed("site", entities).regular)
-				return store
-			}), 0.25)
-		})
-	}
 }
 
 // turnedOver returns a store that has been filled to its cap so many times.

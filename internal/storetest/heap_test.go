@@ -19,12 +19,13 @@ import (
 	"github.com/rowstore-go/rowstore/internal/seeds"
 )
 
-func TestBytesIsWithinAQuarterOfTheHeapForIrregularRows(t *testing.T) {
+func TestBytesIsWithinAQuarterOfTheHeap(t *testing.T) {
 	const rows = 100_000
 	for _, c := range []struct {
 		kind            string
 		entities, turns int
 	}{
+		{"regular", 1, 1}, {"regular", 100, 1}, {"regular", 1000, 1}, {"regular", rows, 1},
 		{"shuffled16", 10, 1}, {"ordered16", 10, 1}, {"regular", rows / 30, 2}, {"mixed", 1, 1}, {"mixed", 1000, 2}, {"alternating", rows / 2, 1},
 		{"jittered", rows / 50, 3}, {"ordered16", rows / 50, 1}, {"someTimelines", 10, 1}, {"mixed", rows / 80, 3},
 	} {

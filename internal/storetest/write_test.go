@@ -214,27 +214,6 @@ func TestLastRowLeavesNothingBehind(t *testing.T) {
 	require.Zero(t, store.Stats())
 }
 
-func TestStatsBytesIsWithinAQuarterOfTheHeap(t *testing.T) {
-	heap := func() int64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC() // The second cycle empties the pools.
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
-	for _, entities := range []uint64{1, 100, 100_000} {
-		t.Run(fmt.Sprint(entities, " entities"), func(t *testing.T) {
-			before := heap()
-			store := storeOf(t)
-			for n := uint64(1); n <= 100_000; n++ {
-				insertRows(t, store, frameRow(n, rowstore.EntityPath(fmt.Sprint("sensor/", n%entities)), int64(n)))
-			}
-			used := heap() - before
-			require.InEpsilon(t, used, store.Stats().Bytes, 0.25, "heap %d, estimate %d", used, store.Stats().Bytes)
-		})
-	}
-}
-
 func TestConcurrentReadersSeeWholeCommits(t *testing.T) {
 	// Every commit adds or removes an even number of each entity's rows.
 	const writers, commits = 3, 200
