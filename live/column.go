@@ -5,20 +5,9 @@ import "slices"
 // A column is a list with no gaps, whose memory follows its length.
 //
 // A table keeps its cells in one, and a cell's index there is its slot. A step that
-// needs to remember something of each entry keeps a column of its own, and makes the
-// same calls of at and drop as it goes through the table's changes. So the two stay
-// in line, and a change finds what it needs without hashing its key again.
+// needs to remember something of each entry keeps a column of its own, which [follow]
+// keeps in line. So a change finds what it needs without hashing its key again.
 type column[T any] []T
-
-// at returns the item in a slot. The slot past the end gets a new, zero item. The
-// pointer is good until the next call.
-func (c *column[T]) at(slot int) *T {
-	if slot == len(*c) {
-		var zero T
-		*c = append(*c, zero)
-	}
-	return &(*c)[slot]
-}
 
 // drop removes the item in a slot, and moves the last one there.
 func (c *column[T]) drop(slot int) {
@@ -32,5 +21,27 @@ func (c *column[T]) drop(slot int) {
 		*c = slices.Clone(items[:last])
 	default:
 		*c = items[:last]
+	}
+}
+
+// follow calls f with each of a table's changes, and with the item for that entry in a
+// step's column. A new entry gets a zero item, and that of an entry that has gone is
+// dropped when f returns.
+func follow[K comparable, V, S any](t *Table[K, V], items *column[S], f func(*change[K, V], *S)) {
+	p := &t.graph.pass
+	for i := range t.changes {
+		c := &t.changes[i]
+		if !c.Had {
+			var zero S
+			*items = append(*items, zero)
+		}
+		p.at = c.cell
+		f(c, &(*items)[c.slot])
+		if !c.Has {
+			items.drop(c.slot)
+		}
+	}
+	if len(*items) != len(t.cells) {
+		panic("live: a step is out of line with its input")
 	}
 }

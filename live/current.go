@@ -1,9 +1,7 @@
 package live
 
 import (
-	"fmt"
 	"math"
-	"strings"
 
 	"github.com/rowstore-go/rowstore"
 )
@@ -17,125 +15,113 @@ import (
 //
 // A commit costs O(1) an event, and O(log n) for each entity whose c it touches.
 func Current[T any](g *Graph, root rowstore.EntityPath, c rowstore.Component[T], tl rowstore.Timeline) *Table[rowstore.EntityPath, T] {
-	name := nameAtCaller("Current")
-	if g == nil {
-		panic(misuse("%s is given a nil Graph", name))
-	}
-	s := &source[T]{root: string(root.Clean()), component: c, timeline: tl, out: newTable[rowstore.EntityPath, T](g)}
-	g.declare(step{name, s.run}, s.out)
-	return s.out
+	return latest(declaring("Current"), g, root, c, tl, func(s Sample[T]) T { return s.Value })
 }
 
-// A source keeps a table of current values. It holds no history: the store says
-// which row is an entity's latest.
-type source[T any] struct {
-	root      string // clean
-	component rowstore.Component[T]
-	timeline  rowstore.Timeline
-	out       *Table[rowstore.EntityPath, T]
-
-	readable rowstore.DataType // the last type that component was found to read
-	touched  touched
+// A Sample is a component's value, with the entity and the time that it was written for.
+type Sample[T any] struct {
+	Entity rowstore.EntityPath
+	Time   int64
+	Value  T
 }
 
-func (s *source[T]) run(c *commit) error {
-	if c.events == nil {
-		return s.fill(c.store, c.entities)
+// Latest is [Current] with each value's time. A static value has the time [math.MinInt64].
+func Latest[T any](g *Graph, root rowstore.EntityPath, c rowstore.Component[T], tl rowstore.Timeline) *Table[rowstore.EntityPath, Sample[T]] {
+	return latest(declaring("Latest"), g, root, c, tl, func(s Sample[T]) Sample[T] { return s })
+}
+
+// latest keeps no history: the store says which row is an entity's latest.
+func latest[T, V any](d declaration, g *Graph, root rowstore.EntityPath, c rowstore.Component[T], tl rowstore.Timeline, view func(Sample[T]) V) *Table[rowstore.EntityPath, V] {
+	out := newKeyed(newTable[rowstore.EntityPath, V](g, d))
+	s := new(entitySource[T])
+	s.attach(&out.node, root, c, tl)
+	out.update = func() {
+		s.forEachTouched(func(t touch) {
+			var value V
+			row, has := g.store.LatestAt(t.entity, c.Name(), tl.At(math.MaxInt64))
+			if has {
+				p := precedenceOf(row, tl)
+				if t.highest.isBelow(p) {
+					return // that row neither came nor was uncovered, so it was the latest already
+				}
+				value = view(Sample[T]{t.entity, p.time, s.valueOf(row)})
+			}
+			out.set(t.entity, value, has)
+		})
 	}
-	for i := range c.events {
-		if err := s.note(c.store, &c.events[i]); err != nil {
-			return err
+	return out.Table
+}
+
+// At is [Latest] at the time of a clock, on the clock's timeline. It shows the past, or
+// holds back values that were written for the future.
+//
+// A commit costs O(log n) for each entity whose c it touches. Moving the clock costs as
+// much for each entity that has a row of c between the two times.
+func At[T any](g *Graph, root rowstore.EntityPath, c rowstore.Component[T], clock *Clock) *Table[rowstore.EntityPath, Sample[T]] {
+	d := declaring("At")
+	clock.checkArgument(d, g)
+	out, tl := newTable[rowstore.EntityPath, Sample[T]](g, d), clock.timeline
+	s := new(entitySource[T])
+	s.attach(&out.node, root, c, tl)
+
+	// This is a Derive over a private table of the entities that have rows, in which an
+	// entity changes whenever its rows do.
+	entities := newKeyed(&Table[rowstore.EntityPath, struct{}]{node: node{graph: g}, equal: func(_, _ *struct{}) bool { return false }})
+	deriveInto(out, entities.Table, func(tx Tx, entity rowstore.EntityPath, _ struct{}) (Sample[T], bool) {
+		q := rowstore.Query{Entity: entity, Component: c.Name()}
+		// The value stands until the clock passes the nearest row on either side.
+		wakeAtFirst := func(during rowstore.TimeRange, descending bool) {
+			q.During, q.Descending = during, descending
+			for row := range g.store.Rows(q) {
+				t, _ := row.Time(tl)
+				clock.Reached(tx, t)
+				return
+			}
+		}
+		wakeAtFirst(tl.Until(clock.now), true)
+		if clock.now < math.MaxInt64 {
+			wakeAtFirst(tl.Since(clock.now+1), false)
+		}
+		row, has := g.store.LatestAt(entity, c.Name(), tl.At(clock.now))
+		if !has {
+			return Sample[T]{}, false
+		}
+		return Sample[T]{entity, precedenceOf(row, tl).time, s.valueOf(row)}, true
+	})
+	out.addInput(&clock.node)
+	derive := out.update
+	out.update = func() {
+		s.forEachTouched(func(t touch) {
+			_, has := g.store.LatestAt(t.entity, c.Name(), tl.At(math.MaxInt64))
+			has = has || g.store.Count(rowstore.Query{Entity: t.entity, Component: c.Name(), During: tl.All()}) > 0
+			entities.set(t.entity, struct{}{}, has)
+		})
+		derive()
+		entities.publish()
+	}
+	return out
+}
+
+// An entitySource is a source with one entry for each entity.
+type entitySource[T any] struct {
+	source[T]
+	touched touched
+}
+
+// forEachTouched calls f once for each entity whose value may have changed.
+func (s *entitySource[T]) forEachTouched(f func(touch)) {
+	if s.node.graph.pass.filling {
+		s.checkType()
+		s.forEachEntity(func(entity rowstore.EntityPath) { f(touch{entity, precedence{tier: static + 1}}) })
+	}
+	for _, e := range s.events {
+		if p := precedenceOf(e.Row, s.timeline); p.tier != offTimeline {
+			s.touched.add(e.Row.Entity(), p)
 		}
 	}
 	for _, t := range s.touched.list {
-		row, ok := s.latest(c.store, t.entity)
-		if ok && t.highest.isBelow(s.precedenceOf(row)) {
-			continue // that row neither came nor was uncovered, so it was the latest already
-		}
-		if err := s.put(t.entity, row, ok); err != nil {
-			return err
-		}
+		f(t)
 	}
-	s.touched.reset()
-	return nil
-}
-
-func (s *source[T]) fill(store rowstore.Reader, entities []rowstore.EntityPath) error {
-	if err := s.component.CheckType(store); err != nil {
-		return err
-	}
-	for _, entity := range entities {
-		if !s.covers(entity) {
-			continue
-		}
-		row, ok := s.latest(store, entity)
-		if err := s.put(entity, row, ok); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// note checks an event's type, and lists its entity if the value there may have changed.
-func (s *source[T]) note(store rowstore.Reader, e *rowstore.StoreEvent) error {
-	cell, ok := e.Row.Cell(s.component.Name())
-	if !ok {
-		return nil
-	}
-	if e.Kind == rowstore.Addition && cell.Len() > 0 && !cell.Type().Equal(s.readable) {
-		if err := s.checkType(store, cell); err != nil {
-			return err
-		}
-	}
-	entity := e.Row.Entity()
-	if p := s.precedenceOf(e.Row); p.tier != offTimeline && s.covers(entity) {
-		s.touched.add(entity, p)
-	}
-	return nil
-}
-
-func (s *source[T]) checkType(store rowstore.Reader, cell rowstore.Cell) error {
-	if _, err := s.component.Decode(cell); err != nil {
-		// The store has the last word, since the row may have left in the same commit.
-		return s.component.CheckType(store)
-	}
-	s.readable = cell.Type()
-	return nil
-}
-
-// covers is EntityPath.Contains for paths that are known to be clean.
-func (s *source[T]) covers(entity rowstore.EntityPath) bool {
-	below, ok := strings.CutPrefix(string(entity), s.root)
-	return ok && (s.root == "" || below == "" || below[0] == '/')
-}
-
-func (s *source[T]) latest(store rowstore.Reader, entity rowstore.EntityPath) (rowstore.Row, bool) {
-	return store.LatestAt(entity, s.component.Name(), s.timeline.At(math.MaxInt64))
-}
-
-// put gives an entity the value in its latest row, if it has one.
-func (s *source[T]) put(entity rowstore.EntityPath, latest rowstore.Row, has bool) error {
-	c := s.out.byKey.Get(entity)
-	if !has {
-		s.out.remove(c)
-		return nil
-	}
-	value, ok := s.component.Get(latest)
-	if !ok { // the type is right, so its UnmarshalBinary has failed
-		cell, _ := latest.Cell(s.component.Name())
-		_, err := s.component.Decode(cell)
-		return fmt.Errorf("row %v at %.200q: %w", latest.ID(), string(entity), err)
-	}
-	s.out.put(c, entity, value, true)
-	return nil
-}
-
-func (s *source[T]) precedenceOf(row rowstore.Row) precedence {
-	if time, ok := row.Time(s.timeline); ok {
-		return precedence{timed, time, row.ID()}
-	}
-	if row.IsStatic() {
-		return precedence{tier: static, id: row.ID()}
-	}
-	return precedence{tier: offTimeline}
+	s.events = recycle(s.events, int(s.node.size.Load()))
+	s.touched.reset(int(s.node.size.Load()))
 }

@@ -2,15 +2,15 @@ package live
 
 import (
 	"fmt"
-	"path/filepath"
-	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/rowstore-go/rowstore"
 )
 
 var (
 	errNotStarted  = errorf(rowstore.ErrInvalidArgument, "the graph has not been started")
+	errNilStore    = errorf(rowstore.ErrInvalidArgument, "the store is nil")
 	errGraphClosed = errorf(rowstore.ErrClosed, "graph")
 	errFeedClosed  = errorf(rowstore.ErrClosed, "feed")
 )
@@ -24,27 +24,35 @@ func misuse(format string, args ...any) error {
 	return errorf(rowstore.ErrInvalidArgument, format, args...)
 }
 
-// checkKey refuses a key that a map would take and never find again.
-func checkKey[K comparable](key K) error {
-	if key != key { // this is how to find a NaN in any type
-		return fmt.Errorf("the key %v does not equal itself, since it holds a NaN: %w", key, rowstore.ErrInvalidArgument)
+// A failure is what a step panics with to stop the graph with an error of its own.
+type failure struct{ err error }
+
+func failuref(format string, args ...any) failure { return failure{fmt.Errorf(format, args...)} }
+
+// checkKey stops the graph at a key that a map would take and never find again.
+func checkKey[K comparable](key K) {
+	if hasNaN(key) {
+		panic(failuref("the key %v does not equal itself, since it holds a NaN: %w", key, rowstore.ErrInvalidArgument))
 	}
-	return nil
 }
 
-// nameAtCaller names a table in errors: "Fold at main.go:42". It must be called
-// by the exported function that declares the table.
-func nameAtCaller(kind string) string {
-	_, file, line, _ := runtime.Caller(2)
-	return fmt.Sprintf("%s at %s:%d", kind, filepath.Base(file), line)
-}
+func hasNaN[K comparable](key K) bool { return key != key }
 
-// functionFailed describes a panic with a value or, if that is nil, the exit of a
-// goroutine. It must be called from a deferred function, while the stack still
+// describe returns the error for a panic with a value or, if that is nil, for the exit
+// of a goroutine. It must be called from a deferred function, while the stack still
 // shows where that happened.
-func functionFailed(table string, panicked any) error {
+func (p *pass) describe(panicked any) error {
+	table, where := p.node.name, ""
+	if d := (declaration{p.node.kind, p.node.source}).String(); !strings.HasPrefix(table, d) {
+		table = fmt.Sprintf("%s (%s)", table, d)
+	}
+	if p.at != nil {
+		where = fmt.Sprintf(", at key %.200s", fmt.Sprint(p.at.key()))
+	}
 	var cause error
 	switch v := panicked.(type) {
+	case failure:
+		return fmt.Errorf("live: %s%s: %w", table, where, v.err)
 	case nil:
 		cause = fmt.Errorf("%s exited its goroutine", table)
 	case error:
@@ -52,5 +60,5 @@ func functionFailed(table string, panicked any) error {
 	default:
 		cause = fmt.Errorf("%s panicked: %v", table, v)
 	}
-	return fmt.Errorf("%w\n%s", errorf(rowstore.ErrViewPanic, "%w", cause), debug.Stack())
+	return fmt.Errorf("%w\n%s", errorf(rowstore.ErrViewPanic, "%w%s", cause, where), debug.Stack())
 }

@@ -2,8 +2,12 @@ package live
 
 import (
 	"context"
+	"iter"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"weak"
 
 	"github.com/rowstore-go/rowstore/internal/shrinkmap"
 )
@@ -23,21 +27,42 @@ type Change[K comparable, V any] struct {
 // It merges the changes to each key while they wait. So a slow reader never lags and
 // never holds up a write, and the feed keeps at most one change for each key that is
 // in the table now or was at the last Next.
-type Feed[K comparable, V any] struct {
-	table  *Table[K, V]
-	wake   chan struct{} // holds a token when there may be changes
-	closed chan struct{}
+//
+// If V is a type that a component could hold, the values are the reader's own copies, to
+// edit and write back. Otherwise they are shared with the table, and must not be changed.
+type Feed[K comparable, V any] struct{ queue *queue[K, V] }
+
+// A queue is all of a feed but the handle, which the table must not keep alive.
+type queue[K comparable, V any] struct {
+	table      *Table[K, V]
+	all        func(Tx) iter.Seq2[K, V]
+	join, quit func()
+	unshare    func(*V)      // nil if values are not copied
+	wake       chan struct{} // holds a token when there may be changes
+	closed     chan struct{}
 
 	mu         sync.Mutex
 	subscribed bool // the first Next has been served
+	ended      bool
 	pending    shrinkmap.Map[K, Change[K, V]]
 }
 
 // Feed returns a new feed of the table. It is safe anywhere, before [Graph.Start]
 // too. From its first [Feed.Next] until it is closed, a feed adds O(1) to the cost
-// of each change.
-func (t *Table[K, V]) Feed() *Feed[K, V] {
-	return &Feed[K, V]{table: t, wake: make(chan struct{}, 1), closed: make(chan struct{})}
+// of each change. One that can no longer be reached is closed by the garbage collector.
+func (t *Table[K, V]) Feed() *Feed[K, V] { return newFeed(t, &t.feeds, struct{}{}, t.All) }
+
+func newFeed[G, K comparable, V any](t *Table[K, V], list *feeds[G, K, V], group G, all func(Tx) iter.Seq2[K, V]) *Feed[K, V] {
+	q := &queue[K, V]{table: t, all: all, unshare: t.cloner(), wake: make(chan struct{}, 1), closed: make(chan struct{})}
+	q.join, q.quit = func() { list.add(group, q) }, func() { list.remove(group, q) }
+	f := &Feed[K, V]{q}
+	// The pointer is weak because the graph's functions may refer to the feed.
+	runtime.AddCleanup(f, func(w weak.Pointer[queue[K, V]]) {
+		if q := w.Value(); q != nil {
+			q.end()
+		}
+	}, weak.Make(q))
+	return f
 }
 
 // Next returns the net change of each key since the last call, as of one commit. The
@@ -51,19 +76,25 @@ func (t *Table[K, V]) Feed() *Feed[K, V] {
 // [Graph.Read] does. Inside Read only the first call is of use: no
 // change can arrive there, so a later one may wait until ctx ends.
 func (f *Feed[K, V]) Next(ctx context.Context) ([]Change[K, V], error) {
+	defer runtime.KeepAlive(f)
+	q := f.queue
 	for {
 		ended := ctx.Err() // before the take, so that no earlier change is left behind
-		changes, ready, err := f.take()
+		changes, ready, err := q.take()
 		if ready || err != nil {
+			for i := 0; q.unshare != nil && i < len(changes); i++ {
+				q.unshare(&changes[i].Old)
+				q.unshare(&changes[i].New)
+			}
 			return changes, err
 		}
 		if ended != nil {
 			return nil, ended
 		}
 		select {
-		case <-f.wake:
-		case <-f.closed:
-		case <-f.table.graph.stopped:
+		case <-q.wake:
+		case <-q.closed:
+		case <-q.table.graph.stopped:
 		case <-ctx.Done():
 		}
 	}
@@ -71,33 +102,35 @@ func (f *Feed[K, V]) Next(ctx context.Context) ([]Change[K, V], error) {
 
 // Close ends the feed and drops its changes. It is safe anywhere, and twice.
 func (f *Feed[K, V]) Close() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.isClosed() {
-		return
+	if f.queue.end() {
+		close(f.queue.closed)
 	}
-	close(f.closed)
-	f.pending = shrinkmap.Map[K, Change[K, V]]{}
-	f.table.unsubscribe(f)
+	runtime.KeepAlive(f)
 }
 
-func (f *Feed[K, V]) isClosed() bool {
-	select {
-	case <-f.closed:
-		return true
-	default:
+// end reports whether it was the first to be called. It touches no channel, because the
+// garbage collector calls it from outside any testing/synctest bubble.
+func (q *queue[K, V]) end() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.ended {
 		return false
 	}
+	q.ended, q.pending = true, shrinkmap.Map[K, Change[K, V]]{}
+	if q.subscribed {
+		q.quit()
+	}
+	return true
 }
 
 // take returns what Next should, if it need not wait.
-func (f *Feed[K, V]) take() (changes []Change[K, V], ready bool, err error) {
-	pending, subscribed, err := f.takePending()
+func (q *queue[K, V]) take() (changes []Change[K, V], ready bool, err error) {
+	pending, subscribed, err := q.takePending()
 	switch {
 	case err != nil:
 		return nil, false, err
 	case !subscribed:
-		return f.takeAll()
+		return q.takeAll()
 	}
 	// Values are compared here, with no lock held, so that writers do not pay for it.
 	changes = make([]Change[K, V], 0, pending.Len())
@@ -107,31 +140,31 @@ func (f *Feed[K, V]) take() (changes []Change[K, V], ready bool, err error) {
 	var scratch Change[K, V]
 	changes = slices.DeleteFunc(changes, func(c Change[K, V]) bool {
 		scratch = c
-		return c.Had && c.Has && f.table.equal(&scratch.Old, &scratch.New)
+		return c.Had && c.Has && q.table.equal(&scratch.Old, &scratch.New)
 	})
 	return changes, len(changes) > 0, nil
 }
 
-func (f *Feed[K, V]) takePending() (pending shrinkmap.Map[K, Change[K, V]], subscribed bool, err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.isClosed() {
+func (q *queue[K, V]) takePending() (pending shrinkmap.Map[K, Change[K, V]], subscribed bool, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.ended {
 		return pending, false, errFeedClosed
 	}
-	pending, f.pending = f.pending, pending
-	return pending, f.subscribed, f.table.graph.refusal()
+	pending, q.pending = q.pending, pending
+	return pending, q.subscribed, q.table.graph.refusal()
 }
 
 // takeAll subscribes and copies the table between the same two commits, so later
 // changes follow on with no gap and no overlap.
-func (f *Feed[K, V]) takeAll() (changes []Change[K, V], ready bool, err error) {
-	err = f.table.graph.Read(func(tx Tx) {
-		ready = f.subscribe()
+func (q *queue[K, V]) takeAll() (changes []Change[K, V], ready bool, err error) {
+	err = q.table.graph.Read(func(tx Tx) {
+		ready = q.subscribe()
 		if !ready {
 			return
 		}
-		changes = make([]Change[K, V], 0, f.table.Len(tx))
-		for key, value := range f.table.All(tx) {
+		changes = []Change[K, V]{}
+		for key, value := range q.all(tx) {
 			changes = append(changes, Change[K, V]{Key: key, New: value, Has: true})
 		}
 	})
@@ -139,57 +172,90 @@ func (f *Feed[K, V]) takeAll() (changes []Change[K, V], ready bool, err error) {
 }
 
 // subscribe returns false if a Close or another Next has come first.
-func (f *Feed[K, V]) subscribe() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.subscribed || f.isClosed() {
+func (q *queue[K, V]) subscribe() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.subscribed || q.ended {
 		return false
 	}
-	f.subscribed = true
-	f.table.subscribe(f)
+	q.subscribed = true
+	q.join()
 	return true
 }
 
-// push merges a commit's changes into those that are waiting.
-func (f *Feed[K, V]) push(changes []change[K, V]) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.isClosed() {
+// push merges a pass's changes into those that are waiting.
+func (q *queue[K, V]) push(changes []change[K, V]) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.ended {
 		return
 	}
 	for i := range changes {
 		c := changes[i].Change
-		if earlier := f.pending.Get(c.Key); earlier.Had || earlier.Has {
+		if earlier := q.pending.Get(c.Key); earlier.Had || earlier.Has {
 			c.Old, c.Had = earlier.Old, earlier.Had
 		}
 		if c.Had || c.Has {
-			f.pending.Set(c.Key, c)
+			q.pending.Set(c.Key, c)
 		} else {
-			f.pending.Delete(c.Key) // it came and went unseen
+			q.pending.Delete(c.Key) // it came and went unseen
 		}
 	}
 	select {
-	case f.wake <- struct{}{}:
+	case q.wake <- struct{}{}:
 	default:
 	}
 }
 
-func (t *Table[K, V]) subscribed() []*Feed[K, V] {
-	if feeds := t.feeds.Load(); feeds != nil {
-		return *feeds
+// feeds lists the feeds of each group that has any. A table's are those of one group.
+type feeds[G, K comparable, V any] struct {
+	inUse   atomic.Bool // spares the writer the lock if there are none
+	mu      sync.Mutex
+	byGroup shrinkmap.Map[G, *topic[K, V]]
+}
+
+// A topic is the feeds of one group.
+type topic[K comparable, V any] struct {
+	queues  atomic.Pointer[[]*queue[K, V]] // the list is replaced, and never changed
+	changes []change[K, V]                 // in the present pass
+}
+
+func (fs *feeds[G, K, V]) topic(group G) *topic[K, V] {
+	if !fs.inUse.Load() {
+		return nil
 	}
-	return nil
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	return fs.byGroup.Get(group)
 }
 
-func (t *Table[K, V]) subscribe(f *Feed[K, V]) {
-	t.feedsMu.Lock()
-	defer t.feedsMu.Unlock()
-	t.feeds.Store(new(append(slices.Clip(t.subscribed()), f)))
+func (fs *feeds[G, K, V]) add(group G, q *queue[K, V]) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	t := fs.byGroup.Get(group)
+	if t == nil {
+		t = new(topic[K, V])
+		t.queues.Store(new([]*queue[K, V]))
+		fs.byGroup.Set(group, t)
+	}
+	t.queues.Store(new(append(slices.Clip(*t.queues.Load()), q)))
+	fs.inUse.Store(true)
 }
 
-func (t *Table[K, V]) unsubscribe(f *Feed[K, V]) {
-	t.feedsMu.Lock()
-	defer t.feedsMu.Unlock()
-	others := slices.DeleteFunc(slices.Clone(t.subscribed()), func(other *Feed[K, V]) bool { return other == f })
-	t.feeds.Store(&others)
+func (fs *feeds[G, K, V]) remove(group G, q *queue[K, V]) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	t := fs.byGroup.Get(group)
+	others := slices.DeleteFunc(slices.Clone(*t.queues.Load()), func(other *queue[K, V]) bool { return other == q })
+	t.queues.Store(&others)
+	if len(others) == 0 {
+		fs.byGroup.Delete(group)
+		fs.inUse.Store(fs.byGroup.Len() > 0)
+	}
+}
+
+func (t *topic[K, V]) push(changes []change[K, V]) {
+	for _, q := range *t.queues.Load() {
+		q.push(changes)
+	}
 }

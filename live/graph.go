@@ -12,21 +12,22 @@ import (
 // A Graph is a set of tables that follow one store, and change together. Make one
 // with [New]. It is safe for concurrent use, and starts no goroutine.
 type Graph struct {
-	// Locks are taken in this order, and only lock is held while a user's function
-	// runs. So whatever does without lock is safe inside such a function.
+	// Locks are taken in this order, and only the first two are held while a user's
+	// function runs. So whatever does without them is safe inside such a function.
 	//
-	//	the store's writer lock → lock → Feed.mu → life, Table.feedsMu
+	//	the store's writer lock → lock → queue.mu → life, feeds.mu
 
 	store *rowstore.Store
 
 	lock      *lock.Lock // guards the tables' contents, and these:
 	lastEvent rowstore.EventID
-	commit    commit // the one being applied; here, since on the stack it would escape
+	pass      pass
 
 	life    sync.Mutex // guards the rest
 	started bool
-	steps   []step   // in order of declaration; fixed once started
-	outputs []output // likewise
+	nodes   []*node // in order of declaration; fixed once started, as are the two maps
+	byName  map[string]*node
+	routes  map[rowstore.ComponentName]*route
 	reg     *rowstore.Registration
 	failure error
 	closed  bool
@@ -37,20 +38,6 @@ type Graph struct {
 // New returns a graph of no tables. Declare them, then call [Graph.Start].
 func New(store *rowstore.Store) *Graph {
 	return &Graph{store: store, lock: lock.NewShared(), stopped: make(chan struct{})}
-}
-
-// declare adds a step, and the table that it computes if there is one. Its inputs
-// were declared earlier, so the steps are always in an order that works.
-func (g *Graph) declare(s step, out output) {
-	g.life.Lock()
-	defer g.life.Unlock()
-	if g.started {
-		panic(misuse("%s is declared after Start; declare every table before it", s.name))
-	}
-	g.steps = append(g.steps, s)
-	if out != nil {
-		g.outputs = append(g.outputs, out)
-	}
 }
 
 // Start fills the tables from the store's rows, as one change, and has them follow
@@ -85,7 +72,7 @@ func (g *Graph) begin() error {
 
 func (g *Graph) attach() error {
 	if g.store == nil {
-		return errorf(rowstore.ErrInvalidArgument, "the store is nil")
+		return errNilStore
 	}
 	reg, err := g.store.RegisterView(subscriber{g}, rowstore.Named("live graph"), rowstore.WithoutReplay(g.fill))
 	if err != nil {
@@ -122,18 +109,20 @@ func (g *Graph) Close() {
 }
 
 // Err returns why the graph failed, or nil if it has not; to be closed is not to
-// fail. It never waits, and is safe anywhere. The error names the table, and wraps:
+// fail. It never waits, and is safe anywhere. The error names the table and the
+// key that it was working on, and wraps:
 //
 //   - [rowstore.ErrViewPanic], with the stack, if a table's function panicked or
 //     exited its goroutine;
 //   - [rowstore.ErrTypeMismatch] if any row of the store, current or not, holds a
-//     component as a type that its handle in [Current] cannot read, or if a current
-//     value's UnmarshalBinary fails;
+//     component as a type that the handle of a source, such as [Current], cannot
+//     read, or if a value's UnmarshalBinary fails;
 //   - [rowstore.ErrInvalidArgument] if a key or group held a NaN;
 //   - or whatever else made [Graph.Start] fail.
 //
-// The write that stopped the graph stands, and does not return the error.
-// [Graph.Read] and [Feed.Next] do, from then on. To recover, make a new graph.
+// The write that stopped the graph stands, and does not return the error. The store's
+// error handler receives it, and [Graph.Read] and [Feed.Next] return it from then on. To
+// recover, make a new graph.
 func (g *Graph) Err() error {
 	g.life.Lock()
 	defer g.life.Unlock()

@@ -3,7 +3,8 @@ package live
 import (
 	"iter"
 	"sync"
-	"sync/atomic"
+
+	"github.com/rowstore-go/rowstore/internal/codec"
 
 	"github.com/rowstore-go/rowstore/internal/shrinkmap"
 )
@@ -14,19 +15,29 @@ type Entry[K comparable, V any] struct {
 	Value V
 }
 
-// A Table maps keys to values, and is kept up to date by its [Graph]. [Current],
-// [Map], [Join] and [Fold] each declare one. They panic, as do [Group] and [Sort],
-// if an argument is nil or the graph has been started.
+// A Pair is two keys in one.
+type Pair[K, J comparable] struct {
+	Left  K
+	Right J
+}
+
+// A Table maps keys to values, and is kept up to date by its [Graph]. The functions that
+// declare one panic, as do those for groups, lists and clocks, if an argument is nil or
+// of another graph, or if the graph has been started.
 type Table[K comparable, V any] struct {
-	graph *Graph
-	equal func(a, b *V) bool
+	node
 
-	byKey   shrinkmap.Map[K, *cell[K, V]]
+	// The operator that declares the table provides these. Most have to find an entry by
+	// its key anyway, so the table keeps no index of its own.
+	update func()
+	find   func(K) *cell[K, V]
+
+	cloner  func() func(*V)
+	equal   func(a, b *V) bool
 	cells   column[*cell[K, V]]
-	changes []change[K, V] // in the commit being computed
-
-	feedsMu sync.Mutex                    // for replacing the list
-	feeds   atomic.Pointer[[]*Feed[K, V]] // the list itself never changes
+	changes []change[K, V] // in the present pass
+	readers signals[K]
+	feeds   feeds[struct{}, K, V]
 }
 
 // A cell holds a key's value for as long as the key is in its table, so a step may
@@ -36,30 +47,40 @@ type cell[K comparable, V any] struct {
 	slot int // in the table's column
 }
 
+func (c *cell[K, V]) key() any { return c.Key }
+
 type change[K comparable, V any] struct {
 	Change[K, V]
 	cell *cell[K, V]
 	slot int // the cell's, when the change was made
 }
 
-func newTable[K comparable, V any](g *Graph) *Table[K, V] {
-	return &Table[K, V]{graph: g, equal: equalFunc[V]()}
+func newTable[K comparable, V any](g *Graph, d declaration, inputs ...*node) *Table[K, V] {
+	t := &Table[K, V]{equal: equalFunc[V](), cloner: sync.OnceValue(codec.Cloner[V])}
+	g.declare(&t.node, d, t, inputs...)
+	return t
 }
 
 // checkArguments panics if a declaration lacks its input or a function.
-func (t *Table[K, V]) checkArguments(name string, lacksFunction bool) {
-	switch {
-	case t == nil || t.graph == nil:
-		panic(misuse("%s is given a nil or zero Table", name))
-	case lacksFunction:
-		panic(misuse("%s is given a nil function", name))
-	}
+func (t *Table[K, V]) checkArguments(d declaration, lacksFunction bool) {
+	d.require(t != nil && t.graph != nil, "a nil or zero Table")
+	d.require(!lacksFunction, "a nil function")
 }
 
-// Get returns the value under a key, in O(1).
+// Named gives the table a name for errors and for [Graph.Tables], and returns it. It
+// panics after [Graph.Start], or if the name is empty or taken.
+func (t *Table[K, V]) Named(name string) *Table[K, V] {
+	t.rename(name)
+	return t
+}
+
+// Get returns the value under a key, in O(1). A table that comes from [Rows] or [Around]
+// builds its index at the first Get.
 func (t *Table[K, V]) Get(tx Tx, key K) (value V, ok bool) {
-	tx.check(t.graph)
-	if c := t.byKey.Get(key); c != nil {
+	if tr := tx.use(&t.node); tr != nil {
+		t.readers.add(tr, key, 0)
+	}
+	if c := t.find(key); c != nil {
 		return c.Value, true
 	}
 	return value, false
@@ -67,13 +88,13 @@ func (t *Table[K, V]) Get(tx Tx, key K) (value V, ok bool) {
 
 // Len returns the number of entries, in O(1).
 func (t *Table[K, V]) Len(tx Tx) int {
-	tx.check(t.graph)
+	tx.readSize(&t.node)
 	return len(t.cells)
 }
 
 // All yields every entry, in no order and at O(1) each.
 func (t *Table[K, V]) All(tx Tx) iter.Seq2[K, V] {
-	tx.check(t.graph)
+	tx.readAll(&t.node)
 	return entries(tx, t.cells, func(c *cell[K, V]) *cell[K, V] { return c })
 }
 
@@ -93,7 +114,7 @@ func entries[K comparable, V, T any](tx Tx, items []T, cellOf func(T) *cell[K, V
 // put gives a key a value or, unless has, takes the key out. It takes the key's cell
 // and returns it, either being nil if the key is not in the table.
 //
-// A step changes each key at most once in a commit, which makes the changes net.
+// A step changes each key at most once in a pass, which makes the changes net.
 func (t *Table[K, V]) put(c *cell[K, V], key K, value V, has bool) *cell[K, V] {
 	switch {
 	case !has:
@@ -108,7 +129,6 @@ func (t *Table[K, V]) put(c *cell[K, V], key K, value V, has bool) *cell[K, V] {
 
 func (t *Table[K, V]) insert(key K, value V) *cell[K, V] {
 	c := &cell[K, V]{Entry[K, V]{key, value}, len(t.cells)}
-	t.byKey.Set(key, c)
 	t.cells = append(t.cells, c)
 	t.changes = append(t.changes, change[K, V]{Change[K, V]{Key: key, New: value, Has: true}, c, c.slot})
 	return c
@@ -120,7 +140,6 @@ func (t *Table[K, V]) remove(c *cell[K, V]) {
 		return
 	}
 	t.changes = append(t.changes, change[K, V]{Change[K, V]{Key: c.Key, Old: c.Value, Had: true}, c, c.slot})
-	t.byKey.Delete(c.Key)
 	t.cells[len(t.cells)-1].slot = c.slot
 	t.cells.drop(c.slot)
 }
@@ -138,12 +157,45 @@ func (t *Table[K, V]) replace(c *cell[K, V], value V) {
 	c.Value = value
 }
 
+func (t *Table[K, V]) compute() (changes, size int) {
+	t.update()
+	if !t.readers.isEmpty() {
+		for i := range t.changes {
+			t.readers.fire(t.changes[i].Key)
+		}
+	}
+	return len(t.changes), len(t.cells)
+}
+
 func (t *Table[K, V]) publish() {
-	if len(t.changes) == 0 {
-		return
+	if topic := t.feeds.topic(struct{}{}); topic != nil {
+		topic.push(t.changes)
 	}
-	for _, f := range t.subscribed() {
-		f.push(t.changes)
+	t.changes = recycle(t.changes, len(t.cells))
+}
+
+func (t *Table[K, V]) entries(tx Tx) iter.Seq2[any, any] { return untyped(t.All(tx)) }
+
+// A keyed is a table whose operator needs no more than a map to find its cells.
+type keyed[K comparable, V any] struct {
+	*Table[K, V]
+	byKey shrinkmap.Map[K, *cell[K, V]]
+}
+
+func newKeyed[K comparable, V any](t *Table[K, V]) *keyed[K, V] {
+	k := &keyed[K, V]{Table: t}
+	t.find = k.byKey.Get
+	return k
+}
+
+// set is put by key.
+func (k *keyed[K, V]) set(key K, value V, has bool) {
+	old := k.byKey.Get(key)
+	switch c := k.put(old, key, value, has); {
+	case c == old:
+	case c == nil:
+		k.byKey.Delete(key)
+	default:
+		k.byKey.Set(key, c)
 	}
-	t.changes = recycle(t.changes)
 }

@@ -1,6 +1,10 @@
 package live
 
-import "github.com/rowstore-go/rowstore"
+import (
+	"math"
+
+	"github.com/rowstore-go/rowstore"
+)
 
 // A precedence orders an entity's rows as LatestAt does: the highest gives the value.
 type precedence struct {
@@ -25,6 +29,16 @@ func (p precedence) isBelow(other precedence) bool {
 		return p.time < other.time
 	}
 	return p.id.Compare(other.id) < 0
+}
+
+func precedenceOf(row rowstore.Row, tl rowstore.Timeline) precedence {
+	if time, ok := row.Time(tl); ok {
+		return precedence{timed, time, row.ID()}
+	}
+	if row.IsStatic() {
+		return precedence{static, math.MinInt64, row.ID()}
+	}
+	return precedence{tier: offTimeline}
 }
 
 // touched lists the entities in a commit, once each and in order of first mention.
@@ -73,4 +87,4 @@ func (t *touched) find(entity rowstore.EntityPath) (int, bool) {
 	return 0, false
 }
 
-func (t *touched) reset() { *t = touched{list: recycle(t.list)} }
+func (t *touched) reset(entries int) { *t = touched{list: recycle(t.list, entries)} }

@@ -43,6 +43,20 @@ func (t *Tree[T]) At(rank int) *Node[T] {
 	return n
 }
 
+// Search returns the first rank at which f is true, or the length if there is none. As
+// for [sort.Search], f must be false and then true. It makes O(log n) calls.
+func (t *Tree[T]) Search(f func(*T) bool) (rank int) {
+	for n := t.root; n != nil; {
+		if f(&n.Item) {
+			n = n.kids[left]
+		} else {
+			rank += n.counts[left] + 1
+			n = n.kids[right]
+		}
+	}
+	return rank
+}
+
 // Rank returns how many nodes come before n, in O(log n).
 func (n *Node[T]) Rank() int {
 	rank := n.counts[left]
