@@ -24,7 +24,7 @@ func (t *Type) anyOne(r *buffer) any {
 	case String:
 		return string(r.next(r.count()))
 	case Bytes, Opaque:
-		return append([]byte{}, r.next(r.count())...)
+		return r.blob()
 	case Array, Slice:
 		return t.elem.anyMany(r, r.length(t))
 	case Map:

@@ -145,7 +145,9 @@ func (p *plan) get(r *buffer, from *Type, a address) error {
 	case String:
 		*at[string](a) = string(r.next(r.count()))
 	case Bytes:
-		*at[[]byte](a) = append([]byte(nil), r.next(r.count())...)
+		if b := r.blob(); len(b) > 0 {
+			*at[[]byte](a) = b
+		}
 	case Time:
 		*at[time.Time](a) = readTime(r.next(timeSize))
 	case Array:

@@ -113,9 +113,12 @@ func (p *plan) getValue(r *buffer, from *Type, v reflect.Value) error {
 	switch from.kind {
 	case Opaque:
 		// A copy, since the method might keep or change its argument.
-		blob := append([]byte{}, r.next(r.count())...)
+		blob := r.blob()
 		if err := v.Addr().Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary(blob); err != nil {
 			return fmt.Errorf("unmarshalling %v: %w", p.goType, err)
+		}
+		if v.Kind() == reflect.Slice {
+			v.SetCap(v.Len()) // the method may have left spare capacity; see blob
 		}
 		return nil
 	case Map:

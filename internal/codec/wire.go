@@ -120,3 +120,12 @@ func fixedZone(offset int32) *time.Location {
 	}
 	return z.location
 }
+
+// blob returns a copy of a counted run of bytes. It has no spare capacity, so that
+// two holders of one decoded value who each append to it do not share the result.
+func (r *buffer) blob() []byte {
+	data := r.next(r.count())
+	b := make([]byte, len(data))
+	copy(b, data)
+	return b
+}
