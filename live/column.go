@@ -9,6 +9,15 @@ import "slices"
 // keeps in line. So a change finds what it needs without hashing its key again.
 type column[T any] []T
 
+// push appends an item. It doubles a full column, since the smaller steps that append takes
+// with long slices leave several times as much garbage.
+func (c *column[T]) push(item T) {
+	if len(*c) == cap(*c) {
+		*c = append(make([]T, 0, max(1, 2*len(*c))), *c...)
+	}
+	*c = append(*c, item)
+}
+
 // drop removes the item in a slot, and moves the last one there.
 func (c *column[T]) drop(slot int) {
 	items, last := *c, len(*c)-1
@@ -33,7 +42,7 @@ func follow[K comparable, V, S any](t *Table[K, V], items *column[S], f func(*ch
 		c := &t.changes[i]
 		if !c.Had {
 			var zero S
-			*items = append(*items, zero)
+			items.push(zero)
 		}
 		p.at = c.cell
 		f(c, &(*items)[c.slot])

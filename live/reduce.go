@@ -78,9 +78,9 @@ func (r *reducer[K, G, V, A]) apply(c *change[K, V], at *place[G, A]) {
 
 func (r *reducer[K, G, V, A]) join(p *partials[A], c *change[K, V]) {
 	i := len(p.members)
-	p.members = append(p.members, c.slot)
+	p.members.push(c.slot)
 	if i%blockSize == 0 {
-		p.blocks = append(p.blocks, block[A]{own: r.one(c.Key, c.New)})
+		p.blocks.push(block[A]{own: r.one(c.Key, c.New)})
 	} else if b := &p.blocks[i/blockSize]; !b.ownStale {
 		b.own = r.merge(b.own, r.one(c.Key, c.New))
 	}

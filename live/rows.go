@@ -25,7 +25,7 @@ func Rows[T any](g *Graph, root rowstore.EntityPath, c rowstore.Component[T], tl
 // negative bound panics. For the last five minutes, pass no bound for after, so that a row
 // that is newer than the clock's last tick counts at once.
 //
-// Moving the clock costs O(log n), and O(1) more for each row that enters or leaves. The
+// Moving the clock costs O(log n), and as much for each row that enters or leaves. The
 // table keeps four words for each row outside its window, so that the clock can go back.
 func Around[T any](g *Graph, root rowstore.EntityPath, c rowstore.Component[T], clock *Clock, before, after int64) *Table[rowstore.RowID, Sample[T]] {
 	d := declaring("Around")
@@ -47,25 +47,27 @@ func Around[T any](g *Graph, root rowstore.EntityPath, c rowstore.Component[T], 
 // A span is the times from min to max, both included.
 type span struct{ min, max int64 }
 
+func (s span) contains(t int64) bool { return s.min <= t && t <= s.max }
+
 // A rowSource keeps a table of the rows in a window.
 type rowSource[T any] struct {
 	source[T]
-	out    *Table[rowstore.RowID, Sample[T]]
-	window span
-	log    ranktree.Tree[logged[T]] // every row, in the window or not, by time and then id
+	out     *Table[rowstore.RowID, Sample[T]]
+	window  span
+	inside  timeLog[cell[rowstore.RowID, Sample[T]]]
+	outside timeLog[rowstore.RowID]
 
 	// Few such tables are ever read by key, so the index waits until one is.
 	indexing sync.Once
 	byID     *shrinkmap.Map[rowstore.RowID, *cell[rowstore.RowID, Sample[T]]]
 }
 
-type logged[T any] struct {
-	row  rowstore.Row
-	cell *cell[rowstore.RowID, Sample[T]] // nil outside the window
-}
-
 func rowsInto[T any](out *Table[rowstore.RowID, Sample[T]], root rowstore.EntityPath, c rowstore.Component[T], tl rowstore.Timeline, window func() span) *Table[rowstore.RowID, Sample[T]] {
-	s := &rowSource[T]{out: out, log: ranktree.New[logged[T]](1)}
+	s := &rowSource[T]{
+		out:     out,
+		inside:  newTimeLog(func(c *cell[rowstore.RowID, Sample[T]]) rowstore.RowID { return c.Key }),
+		outside: newTimeLog(func(id *rowstore.RowID) rowstore.RowID { return *id }),
+	}
 	s.attach(&out.node, root, c, tl)
 	out.find = s.find
 	out.update = func() {
@@ -102,7 +104,7 @@ func (s *rowSource[T]) applyEvents() {
 			s.add(e.Row)
 		}
 	}
-	s.events = recycle(s.events, s.log.Len())
+	s.events = recycle(s.events, len(s.out.cells))
 }
 
 func (s *rowSource[T]) isLive(row rowstore.Row) bool {
@@ -110,88 +112,63 @@ func (s *rowSource[T]) isLive(row rowstore.Row) bool {
 	return live
 }
 
-// rankOf returns the place in the log of a row with a time.
-func (s *rowSource[T]) rankOf(row rowstore.Row, t int64) int {
-	return s.log.Search(0, t, func(l *logged[T]) bool { return l.row.ID().Compare(row.ID()) < 0 })
-}
-
 func (s *rowSource[T]) add(row rowstore.Row) {
 	t, timed := row.Time(s.timeline)
-	if cell, _ := row.Cell(s.component.Name()); !timed || cell.Len() == 0 {
-		return
-	}
-	l, rank := &logged[T]{row: row}, s.log.Len()
-	if rank > 0 && t <= s.log.LastKeys()[0] {
-		rank = s.rankOf(row, t)
-	}
-	s.log.Insert(rank, l, []int64{t}, 0)
-	if s.window.min <= t && t <= s.window.max {
-		s.enter(l, t)
+	switch cell, _ := row.Cell(s.component.Name()); {
+	case !timed || cell.Len() == 0:
+	case s.window.contains(t):
+		s.enter(row, t)
+	default:
+		s.outside.add(t, new(row.ID()))
 	}
 }
 
 func (s *rowSource[T]) remove(row rowstore.Row) {
-	t, timed := row.Time(s.timeline)
-	if !timed || s.log.Len() == 0 {
-		return
-	}
-	if rank := s.rankOf(row, t); rank < s.log.Len() {
-		if l := s.log.At(rank); l.row.ID() == row.ID() {
-			s.leave(l)
-			s.log.Remove(rank)
-		}
+	switch t, timed := row.Time(s.timeline); {
+	case !timed:
+	case s.window.contains(t):
+		s.leave(s.inside.remove(t, row.ID()))
+	default:
+		s.outside.remove(t, row.ID())
 	}
 }
 
-func (s *rowSource[T]) enter(l *logged[T], t int64) {
-	l.cell = s.out.insert(l.row.ID(), Sample[T]{l.row.Entity(), t, s.valueOf(l.row)})
+func (s *rowSource[T]) enter(row rowstore.Row, t int64) {
+	c := s.out.insert(row.ID(), Sample[T]{row.Entity(), t, s.valueOf(row)})
+	s.inside.add(t, c)
 	if s.byID != nil {
-		s.byID.Set(l.cell.Key, l.cell)
+		s.byID.Set(c.Key, c)
 	}
 }
 
-func (s *rowSource[T]) leave(l *logged[T]) {
-	if l.cell != nil && s.byID != nil {
-		s.byID.Delete(l.cell.Key)
+// leave takes a cell out of the table, unless it is nil.
+func (s *rowSource[T]) leave(c *cell[rowstore.RowID, Sample[T]]) {
+	if c != nil && s.byID != nil {
+		s.byID.Delete(c.Key)
 	}
-	s.out.remove(l.cell)
-	l.cell = nil
+	s.out.remove(c)
 }
 
 // slide moves the window.
 func (s *rowSource[T]) slide(to span) {
-	from := s.window
-	s.window = to
-	if from == to || s.log.Len() == 0 {
+	if s.window == to {
 		return
 	}
-	s.forEachOutside(from, to, s.leave)
-	s.forEachOutside(to, from, func(l *logged[T]) {
-		t, _ := l.row.Time(s.timeline)
-		s.enter(l, t)
+	s.window = to
+	leave := func(t int64, c *cell[rowstore.RowID, Sample[T]]) {
+		s.leave(c)
+		s.outside.add(t, new(c.Key))
+	}
+	if to.min > math.MinInt64 {
+		s.inside.take(span{math.MinInt64, to.min - 1}, leave)
+	}
+	if to.max < math.MaxInt64 {
+		s.inside.take(span{to.max + 1, math.MaxInt64}, leave)
+	}
+	s.outside.take(to, func(t int64, id *rowstore.RowID) {
+		row, _ := s.out.graph.store.Get(*id)
+		s.enter(row, t)
 	})
-}
-
-// forEachOutside calls f with the rows that are in one span and not in another.
-func (s *rowSource[T]) forEachOutside(in, notIn span, f func(*logged[T])) {
-	if in.min < notIn.min {
-		s.forEachIn(span{in.min, min(in.max, notIn.min-1)}, f)
-	}
-	if in.max > notIn.max {
-		s.forEachIn(span{max(in.min, notIn.max+1), in.max}, f)
-	}
-}
-
-func (s *rowSource[T]) forEachIn(times span, f func(*logged[T])) {
-	rank := s.log.Search(0, times.min, func(*logged[T]) bool { return false })
-	end := s.log.Search(0, times.max, func(*logged[T]) bool { return true })
-	for rank < end {
-		leaf, start := s.log.Leaf(rank)
-		for _, l := range leaf[rank-start : min(len(leaf), end-start)] {
-			f(l)
-		}
-		rank = start + len(leaf)
-	}
 }
 
 func (s *rowSource[T]) find(id rowstore.RowID) *cell[rowstore.RowID, Sample[T]] {
@@ -202,4 +179,48 @@ func (s *rowSource[T]) find(id rowstore.RowID) *cell[rowstore.RowID, Sample[T]] 
 		}
 	})
 	return s.byID.Get(id)
+}
+
+// A timeLog holds an item for each of some rows, by time and then by id.
+type timeLog[T any] struct {
+	tree ranktree.Tree[T]
+	id   func(*T) rowstore.RowID
+}
+
+func newTimeLog[T any](id func(*T) rowstore.RowID) timeLog[T] {
+	return timeLog[T]{ranktree.New[T](1), id}
+}
+
+func (l *timeLog[T]) rankOf(t int64, id rowstore.RowID) int {
+	if n := l.tree.Len(); n == 0 || l.tree.LastKeys()[0] < t {
+		return n
+	}
+	return l.tree.Search(0, t, func(item *T) bool { return l.id(item).Compare(id) < 0 })
+}
+
+func (l *timeLog[T]) add(t int64, item *T) {
+	l.tree.Insert(l.rankOf(t, l.id(item)), item, []int64{t}, 0)
+}
+
+// remove returns a row's item, or nil if it has none.
+func (l *timeLog[T]) remove(t int64, id rowstore.RowID) *T {
+	rank := l.rankOf(t, id)
+	if rank == l.tree.Len() || l.id(l.tree.At(rank)) != id {
+		return nil
+	}
+	item := l.tree.At(rank)
+	l.tree.Remove(rank)
+	return item
+}
+
+// take removes the items in a span, and calls f with each.
+func (l *timeLog[T]) take(times span, f func(int64, *T)) {
+	for rank := l.rankOf(times.min, rowstore.RowID{}); rank < l.tree.Len(); {
+		t, item := l.tree.KeysAt(rank)[0], l.tree.At(rank)
+		if t > times.max {
+			return
+		}
+		l.tree.Remove(rank)
+		f(t, item)
+	}
 }

@@ -129,7 +129,7 @@ func (t *Table[K, V]) put(c *cell[K, V], key K, value V, has bool) *cell[K, V] {
 
 func (t *Table[K, V]) insert(key K, value V) *cell[K, V] {
 	c := &cell[K, V]{Entry[K, V]{key, value}, len(t.cells)}
-	t.cells = append(t.cells, c)
+	t.cells.push(c)
 	t.changes = append(t.changes, change[K, V]{Change[K, V]{Key: key, New: value, Has: true}, c, c.slot})
 	return c
 }
