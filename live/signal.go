@@ -1,6 +1,10 @@
 package live
 
-import "github.com/rowstore-go/rowstore/internal/shrinkmap"
+import (
+	"math"
+
+	"github.com/rowstore-go/rowstore/internal/shrinkmap"
+)
 
 // A signal stands for something that a table's function can read: a key, a group, a
 // count, a deadline or a whole table. Firing it makes the calls that read it run again.
@@ -10,8 +14,12 @@ type signal struct {
 
 	// These let a call that reads the signal twice skip the second time.
 	lastCall   *call
-	lastNumber uint64
+	lastNumber uint64 // or fired
 }
+
+// fired marks a signal that no call has read since it was fired. Its calls are all stale
+// already, so a pass that changes a group many times visits them once.
+const fired = math.MaxUint64
 
 // An owner is told when its signal loses its last edge.
 type owner interface{ release() }
@@ -33,6 +41,10 @@ type call struct {
 }
 
 func (s *signal) fire() {
+	if s.lastNumber == fired {
+		return
+	}
+	s.lastNumber = fired
 	for e := s.first; e != nil; e = e.next {
 		if c := e.call; !c.stale {
 			c.stale = true
