@@ -118,9 +118,10 @@ func (c *Clock) move(t int64) error {
 		return nil
 	case err != nil || t == c.now:
 		return err
-	case !g.lock.Lock(lock.Refuse):
+	case !lock.Await([]*lock.Lock{g.lock}):
 		return errReentrantSet
 	}
+	g.lock.Lock(lock.Never) // as for a commit: a reader that waits for the store gives way
 	defer g.lock.Unlock()
 	c.now = t
 	g.runPass(0, c.schedule)
