@@ -24,7 +24,10 @@ func Join[K, J comparable, V, W, X any](left *Table[K, V], right *Table[J, W], o
 	d := declaring("Join")
 	left.checkArguments(d, on == nil)
 	right.checkArguments(d, f == nil)
-	return deriveInto(newTable[K, X](left.graph, d, &left.node, &right.node), left, func(tx Tx, k K, v V) (X, bool) {
+	d.requireOf(left.graph, &right.node)
+	out := newTable[K, X](left.graph, d, &left.node)
+	out.addInput(&right.node)
+	return deriveInto(out, left, func(tx Tx, k K, v V) (X, bool) {
 		named := on(k, v)
 		checkKey(named)
 		w, found := right.Get(tx, named)

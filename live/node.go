@@ -56,11 +56,15 @@ func (d declaration) require(ok bool, given string) {
 	}
 }
 
+func (d declaration) requireOf(g *Graph, in *node) {
+	d.require(in.graph == g, "a table or clock of another graph; nothing is shared across graphs")
+}
+
 // declare adds a node to the graph.
 func (g *Graph) declare(n *node, d declaration, s step, inputs ...*node) {
 	d.require(g != nil, "a nil Graph")
 	for _, in := range inputs {
-		d.require(in.graph == g, "a table or clock of another graph; nothing is shared across graphs")
+		d.requireOf(g, in)
 	}
 	g.life.Lock()
 	defer g.life.Unlock()
