@@ -46,7 +46,9 @@ func (p *pass) describe(panicked any) error {
 	if d := (declaration{p.node.kind, p.node.source}).String(); !strings.HasPrefix(table, d) {
 		table = fmt.Sprintf("%s (%s)", table, d)
 	}
-	if p.at != nil {
+	if entity := p.row.Entity(); entity != "" {
+		where = fmt.Sprintf(", in row %v at %.200q", p.row.ID(), string(entity))
+	} else if p.at != nil {
 		where = fmt.Sprintf(", at key %.200s", fmt.Sprint(p.at.key()))
 	}
 	var cause error

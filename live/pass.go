@@ -25,7 +25,7 @@ import (
 // released, so they are never read again.
 type pass struct {
 	filling  bool
-	entities []rowstore.EntityPath // all of the store's, in order, if filling
+	entities map[rowstore.ComponentName][]rowstore.EntityPath // if filling: those that have each component, in order
 
 	scheduled []uint64 // a bit for each node
 	waiting   int      // how many are set
@@ -34,6 +34,7 @@ type pass struct {
 	// These say where a failure happened.
 	node *node
 	at   interface{ key() any }
+	row  rowstore.Row // the one being decoded
 }
 
 // A subscriber is a graph as its store sees it.
@@ -62,7 +63,7 @@ func (g *Graph) fill(r rowstore.Reader) {
 	g.lock.Lock(lock.Never)
 	defer g.lock.Unlock()
 	p := &g.pass
-	p.filling, p.entities, p.scheduled = true, r.Entities(), make([]uint64, len(g.nodes)/64+1)
+	p.filling, p.entities, p.scheduled = true, g.entitiesByComponent(r), make([]uint64, len(g.nodes)/64+1)
 	g.runPass(0, func() {
 		for _, n := range g.nodes {
 			n.schedule()

@@ -68,7 +68,9 @@ func (g *Graph) route(events []rowstore.StoreEvent) {
 		for cell := range e.Row.Cells() {
 			if r := g.routes[cell.Component()]; r != nil {
 				if e.Kind == rowstore.Addition && cell.Len() > 0 && !cell.Type().Equal(r.readable) {
+					g.pass.row = e.Row
 					r.check(cell)
+					g.pass.row = rowstore.Row{}
 				}
 				r.deliver(e)
 			}
@@ -111,9 +113,23 @@ func (s *source[T]) checkType() {
 	}
 }
 
-// forEachEntity calls f with the entities at or below the root, when the graph is being filled.
+// entitiesByComponent lets a fill visit each entity once, however many sources there are.
+func (g *Graph) entitiesByComponent(r rowstore.Reader) map[rowstore.ComponentName][]rowstore.EntityPath {
+	entities := map[rowstore.ComponentName][]rowstore.EntityPath{}
+	for _, entity := range r.Entities() {
+		for _, name := range r.Components(entity) {
+			if g.routes[name] != nil {
+				entities[name] = append(entities[name], entity)
+			}
+		}
+	}
+	return entities
+}
+
+// forEachEntity calls f with the entities at or below the root that have the component,
+// when the graph is being filled.
 func (s *source[T]) forEachEntity(f func(rowstore.EntityPath)) {
-	all := s.node.graph.pass.entities
+	all := s.node.graph.pass.entities[s.component.Name()]
 	first, _ := slices.BinarySearch(all, rowstore.EntityPath(s.root))
 	for _, entity := range all[first:] {
 		if !strings.HasPrefix(string(entity), s.root) {
@@ -127,11 +143,14 @@ func (s *source[T]) forEachEntity(f func(rowstore.EntityPath)) {
 
 // valueOf returns the value in a row that is known to have one.
 func (s *source[T]) valueOf(row rowstore.Row) T {
+	p := &s.node.graph.pass
+	p.row = row
 	value, ok := s.component.Get(row)
 	if !ok { // the type is right, so its UnmarshalBinary has failed
 		cell, _ := row.Cell(s.component.Name())
 		_, err := s.component.Decode(cell)
-		panic(failuref("row %v at %.200q: %w", row.ID(), string(row.Entity()), err))
+		panic(failure{err})
 	}
+	p.row = rowstore.Row{}
 	return value
 }

@@ -82,10 +82,11 @@ func rowsInto[T any](out *Table[rowstore.RowID, Sample[T]], root rowstore.Entity
 
 func (s *rowSource[T]) fill() {
 	s.checkType()
-	q := rowstore.Query{Entity: rowstore.EntityPath(s.root), Subtree: true, Component: s.component.Name(), During: s.timeline.All()}
-	for row := range s.out.graph.store.Rows(q) {
-		s.add(row)
-	}
+	s.forEachEntity(func(entity rowstore.EntityPath) {
+		for row := range s.out.graph.store.Rows(rowstore.Query{Entity: entity, Component: s.component.Name(), During: s.timeline.All()}) {
+			s.add(row)
+		}
+	})
 }
 
 func (s *rowSource[T]) applyEvents() {
