@@ -16,7 +16,7 @@ var suites = []struct {
 	{"regular", regularWorkloads()},
 	{"irregular", slices.Concat(schemaWorkloads(), capWorkloads(), sizeWorkloads(), sharingWorkloads(), decidingWorkloads())},
 	{"telemetry", slices.Concat(windowWorkloads(), scopeWorkloads(), currentWorkloads())},
-	{"live", schedulerWorkloads()},
+	{"live", slices.Concat(schedulerWorkloads(), unrelatedWorkloads(), nexmarkWorkloads())},
 	{"durable", durableWorkloads()},
 }
 
