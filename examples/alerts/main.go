@@ -1,87 +1,94 @@
-// Alerts shows a trigger that raises and clears an alert row as a reading
-// crosses a threshold, and a watcher that prints them on another goroutine.
+// Alerts declares four alerts as live tables: a mean, a percentile, a counter's rate
+// and a host that has gone silent. It plays half an hour of telemetry through them,
+// and prints each alert as it is raised and cleared.
 //
 //	go run ./examples/alerts
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
-	"math"
-	"sync"
+	"slices"
+	"time"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/live"
 )
 
-const threshold = 80
+var start = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-var (
-	tick    = rowstore.SequenceTimeline("tick")
-	temp    = rowstore.NewComponent[float64]("temperature")
-	message = rowstore.NewComponent[string]("message")
-)
+// The store keeps the longest window, and each host's last sample: without that, a
+// silent host would be forgotten and its alert cleared.
+var retention = rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepLast(wall, int64(10*time.Minute)), ProtectLatest: 1})
 
 func main() {
-	// Old readings go. An alert is a static row, so retention spares it.
-	store := must(rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepRows(4)})))
-	must(store.RegisterTrigger(overheating(store), rowstore.Matching(rowstore.Query{Entity: "boiler"})))
+	store := must(rowstore.New(retention))
+	g := live.New(store)
+	now := live.NewClock(g, wall.AtTime(start))
+	feed := declareAlerts(g, now).Feed()
+	check(g.Start())
+	defer g.Close()
 
-	_, watcher, err := store.Watch(rowstore.WatchOptions{Filter: rowstore.Query{Entity: "alerts", Subtree: true}})
+	// A real agent would call now.Run on one goroutine, and wait in feed.Next on
+	// another. This one sets the clock itself, and polls with a context that has ended.
+	poll, cancel := context.WithCancel(context.Background())
+	cancel()
+	for elapsed := time.Duration(0); elapsed <= 30*time.Minute; elapsed += 10 * time.Second {
+		at := start.Add(elapsed)
+		must(store.InsertBatch(scrape(at)))
+		check(now.Set(at.UnixNano()))
+		changes, err := feed.Next(poll)
+		if !errors.Is(err, context.Canceled) {
+			check(err)
+		}
+		for _, line := range describe(changes) {
+			fmt.Println(at.Format(time.TimeOnly), line)
+		}
+	}
+}
+
+// describe leaves out the alerts that were firing and only changed their value.
+func describe(changes []live.Change[alert, float64]) (lines []string) {
+	for _, c := range changes {
+		switch {
+		case !c.Had:
+			lines = append(lines, fmt.Sprintf("raised  %s: %s (%.1f)", c.Key.Left, c.Key.Right, c.New))
+		case !c.Has:
+			lines = append(lines, fmt.Sprintf("cleared %s: %s", c.Key.Left, c.Key.Right))
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// scrape makes up the samples of two hosts.
+func scrape(at time.Time) []rowstore.Row {
+	minute := at.Sub(start).Minutes()
+	load, delay := 40.0, 20.0
+	if minute >= 3 && minute < 10 {
+		load = 95
+	}
+	if minute == 6 {
+		delay = 900
+	}
+	failed := 300 * min(max(minute-12, 0), 2) // five a second, for two minutes
+	when := rowstore.TimePoint{wall.AtTime(at)}
+	rows := []rowstore.Row{rowstore.NewRow("hosts/web", when, cpu.Cell(load), latency.Cell(delay), failures.Cell(failed))}
+	if minute < 8 || minute >= 25 {
+		rows = append(rows, rowstore.NewRow("hosts/db", when, cpu.Cell(30)))
+	}
+	return rows
+}
+
+func check(err error) {
 	if err != nil {
 		log.Fatal(err)
-	}
-	var printer sync.WaitGroup
-	printer.Go(func() { printAlerts(watcher) })
-
-	for i, degrees := range []float64{71, 78, 83, 88, 91, 86, 84, 79, 74, 82, 77} {
-		must(store.Insert(rowstore.NewRow("boiler", rowstore.TimePoint{tick.At(int64(i))}, temp.Cell(degrees))))
-	}
-	// Closing the watcher from here would drop its queue, so send a last row.
-	must(store.Insert(rowstore.NewRow("alerts/end", nil, message.Cell("no more readings"))))
-	printer.Wait()
-}
-
-// overheating keeps an alert row in the store while the latest reading is above
-// the threshold. A trigger may read its store, but writes by returning diffs.
-func overheating(store *rowstore.Store) rowstore.Trigger {
-	return func([]rowstore.StoreEvent) []rowstore.StoreDiff {
-		now := tick.At(math.MaxInt64)
-		degrees, _ := temp.LatestAt(store, "boiler", now)
-		alert, raised := store.LatestAt("alerts/boiler", message.Name(), now)
-		switch hot := degrees > threshold; {
-		case hot && !raised:
-			text := fmt.Sprintf("the boiler reached %v°C", degrees)
-			return []rowstore.StoreDiff{rowstore.Add(rowstore.NewRow("alerts/boiler", nil, message.Cell(text)))}
-		case !hot && raised:
-			return []rowstore.StoreDiff{rowstore.Remove(alert)}
-		}
-		return nil
-	}
-}
-
-// printAlerts runs at its own pace: writers do not wait for a watcher.
-func printAlerts(watcher *rowstore.Watcher) {
-	defer watcher.Close()
-	for {
-		for _, e := range must(watcher.Next(context.Background())) {
-			text, _ := message.Get(e.Row)
-			switch {
-			case e.Row.Entity() == "alerts/end":
-				fmt.Println(text)
-				return
-			case e.Kind == rowstore.Addition:
-				fmt.Println("raised: ", text)
-			default:
-				fmt.Println("cleared:", text)
-			}
-		}
 	}
 }
 
 func must[T any](v T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
+	check(err)
 	return v
 }

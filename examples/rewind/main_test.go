@@ -3,73 +3,76 @@ package main
 import (
 	"bytes"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/seeds"
+	"github.com/rowstore-go/rowstore/live"
 )
 
 func Example() {
 	main()
 	// Output:
-	// Logged 162 rows; 79 are enough to rewind to any frame from 60 to 99.
+	// Logged 153 rows; 76 are enough to rewind to any frame from 60 to 99.
 	//
-	// Rows by entity
-	//   world           79
-	//     runners       48
-	//       hare        40
-	//       tortoise     8
-	//     shots         30
-	//       2           11
-	//       3           11
-	//       4            8
-	//     tower          1
+	// The world at frame 99
+	//   world/rover               x  49.5  y   0.0  heading   0
+	//   world/rover/arm           x  49.5  y   1.0  heading  90
+	//   world/rover/arm/gripper   x  49.5  y   3.0  heading  90
+	//   world/shots/4             x  28.0  y  20.0  heading   0
+	//   world/tower               x   0.0  y  20.0  heading   0
 	//
-	// Rows under world/shots, by frame
-	//   60-64   4 ####
-	//   65-69   8 ########
-	//   70-74   7 #######
-	//   75-79   3 ###
-	//   80-84   0
-	//   85-89   0
-	//   90-94   3 ###
-	//   95-99   5 #####
-	//
-	// The world now, at frame 99
-	//   world/runners/hare      ...................o.................... 19
-	//   world/runners/tortoise  ...................o.................... 19
-	//   world/shots/4           ............................o........... 28
-	//   world/tower             o.......................................  0
+	// The world at frame 62
+	//   world/rover               x  31.0  y   0.0  heading   0
+	//   world/rover/arm           x  31.0  y   1.0  heading  60
+	//   world/rover/arm/gripper   x  32.0  y   2.7  heading  60
+	//   world/shots/2             x   4.0  y  20.0  heading   0
+	//   world/tower               x   0.0  y  20.0  heading   0
 	//
 	// The world at frame 70
-	//   world/runners/hare      ..............................o......... 30
-	//   world/runners/tortoise  ..............o......................... 14
-	//   world/shots/2           ....................................o... 36
-	//   world/shots/3           ............o........................... 12
-	//   world/tower             o.......................................  0
-	//
-	// The world at 1.25s on the clock, between frames 62 and 63
-	//   world/runners/hare      ......................o................. 22
-	//   world/runners/tortoise  ............o........................... 12
-	//   world/shots/2           ....o...................................  4
-	//   world/tower             o.......................................  0
+	//   world/rover               x  35.0  y   0.0  heading   0
+	//   world/rover/arm           x  35.0  y   1.0  heading  70
+	//   world/rover/arm/gripper   x  35.7  y   2.9  heading  70
+	//   world/shots/2             x  36.0  y  20.0  heading   0
+	//   world/shots/3             x  12.0  y  20.0  heading   0
+	//   world/tower               x   0.0  y  20.0  heading   0
 }
 
-func TestEveryFrameInTheWindowRewindsAsIfNothingWereDropped(t *testing.T) {
+func TestEveryFrameInTheWindowRewindsAsIfNothingWereDroppedOrLate(t *testing.T) {
+	r := rand.New(rand.NewPCG(seeds.Get(t), 0))
 	windowed, whole := must(rowstore.New(keepWindow)), must(rowstore.New())
+	g := live.New(windowed)
+	cursor := live.NewClock(g, frame.At(80))
+	world := worldPoses(g, cursor)
+	require.NoError(t, g.Start())
+
+	var rows []rowstore.Row
 	for f := range lastFrame + 1 {
-		rows := step(f)
-		must(windowed.InsertBatch(rows))
-		must(whole.InsertBatch(rows))
+		rows = append(rows, step(f)...)
+	}
+	must(whole.InsertBatch(rows))
+	for batch := range slices.Chunk(rows, 20) {
+		r.Shuffle(len(batch), func(i, j int) { batch[i], batch[j] = batch[j], batch[i] })
+		for commit := range slices.Chunk(batch, 3) {
+			must(windowed.InsertBatch(commit))
+		}
 	}
 	require.Less(t, windowed.Len(), whole.Len())
-	for f := int64(lastFrame - window); f <= lastFrame; f++ {
-		want := maps.Collect(x.AllAt(whole, "world", frame.At(f)))
-		require.Equal(t, want, maps.Collect(x.AllAt(windowed, "world", frame.At(f))), "frame %d", f)
-		require.Equal(t, want, maps.Collect(x.AllAt(windowed, "world", clock.At(f*int64(frameTime)))), "frame %d by the clock", f)
+
+	for _, back := range r.Perm(window + 1) {
+		f := int64(lastFrame - back)
+		want := maps.Collect(pose.AllAt(whole, "world", frame.At(f)))
+		rover, arm, gripper := want["world/rover"], want["world/rover/arm"], want["world/rover/arm/gripper"]
+		want["world/rover/arm"] = arm.within(rover)
+		want["world/rover/arm/gripper"] = gripper.within(arm).within(rover)
+		require.NoError(t, cursor.Set(f))
+		require.NoError(t, g.Read(func(tx live.Tx) { require.Equal(t, want, maps.Collect(world.All(tx)), "frame %d", f) }))
 	}
 }
 
@@ -79,6 +82,6 @@ func TestSaveWritesAFileThatLoads(t *testing.T) {
 	main()
 	loaded, err := rowstore.Load(bytes.NewReader(must(os.ReadFile(*saveTo))))
 	require.NoError(t, err)
-	require.Equal(t, 79, loaded.Len())
+	require.Equal(t, 76, loaded.Len())
 	require.Error(t, save(loaded, t.TempDir()))
 }

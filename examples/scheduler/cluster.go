@@ -2,109 +2,138 @@ package main
 
 import (
 	"cmp"
-	"strconv"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/rowstore-go/rowstore"
 	"github.com/rowstore-go/rowstore/live"
 )
 
+// These are short, so that the example is soon over.
+const beatEvery, staleAfter = 100 * time.Millisecond, 500 * time.Millisecond
+
 type path = rowstore.EntityPath
 
 // A Pod asks for some CPUs. Node is empty until it has been placed.
 type Pod struct {
-	CPU  int
-	Node path
+	CPU    int
+	Labels map[string]string
+	Node   path
 }
 
-// A usage is how many CPUs a node has given out, and how many it has.
-type usage struct{ load, capacity int }
+// A Service selects the pods that have all of some labels. With none, it selects nothing.
+type Service struct{ Selector map[string]string }
 
-func (u usage) free() int { return u.capacity - u.load }
-
+// Current values are static rows, of which the newest wins. A timeline of ticks counted
+// in memory would start again after a restart, and every new row would then be late.
+// Only heartbeats have a time.
 var (
-	tick     = rowstore.SequenceTimeline("tick")
-	podSpec  = rowstore.NewComponent[Pod]("pod")
-	capacity = rowstore.NewComponent[int]("capacity")
+	podSpec     = rowstore.NewComponent[Pod]("pod")
+	serviceSpec = rowstore.NewComponent[Service]("service")
+	capacity    = rowstore.NewComponent[int]("capacity") // a node's CPUs
+	quota       = rowstore.NewComponent[int]("quota")    // the CPUs that an entity's children may ask for
+	heartbeat   = rowstore.NewComponent[bool]("heartbeat")
+	wall        = rowstore.TimestampTimeline("wall")
+	static      rowstore.Timeline
 )
 
-// A cluster is a store of pods and nodes, and all that is derived from them.
+// A cluster is a store of pods, nodes and services, and all that is derived from them.
 type cluster struct {
 	store *rowstore.Store
-	ticks int64 // used only inside Update
+	graph *live.Graph
+	now   *live.Clock
 
-	graph    *live.Graph
-	pods     *live.Table[path, Pod]
-	byNode   *live.Groups[path, path, Pod]
-	nodes    *live.Table[path, usage]
-	roomiest *live.Sorted[path, usage]
-	homeless *live.Table[path, Pod] // not yet placed, or on a node that has gone
+	pods      *live.Table[path, Pod]
+	byNode    *live.Groups[path, path, Pod]
+	requested *live.Table[path, int]  // CPUs, by the pods' parent
+	roomiest  *live.Sorted[path, int] // the ready nodes, by free CPUs
+	homeless  *live.Table[path, Pod]  // not yet placed, or on a node that is not ready
+	placeable *live.Table[path, Pod]  // homeless, and there is room for it
+	endpoints *live.Table[path, int]  // how many running pods each service selects
 }
 
-func newCluster() (*cluster, error) {
-	// History is capped, but each pod's and node's latest row is spared.
-	store, err := rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepRows(10_000), ProtectLatest: 1}))
-	if err != nil {
-		return nil, err
+// options are what the cluster's store must be opened with. The retention caps history,
+// and spares current values and each node's last heartbeat.
+func (c *cluster) options() []rowstore.Option {
+	return []rowstore.Option{
+		rowstore.WithRule(c.enforceQuotas),
+		rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepRows(10_000), ProtectLatest: 1}),
 	}
-	g := live.New(store)
-	c := &cluster{store: store, graph: g}
+}
+
+// start declares the tables, and fills them from whatever the store holds.
+func (c *cluster) start(store *rowstore.Store) error {
+	g, started := live.New(store), time.Now()
+	c.store, c.graph, c.now = store, g, live.NewClock(g, wall.AtTime(started))
 	nodeOf := func(_ path, p Pod) path { return p.Node }
+	sumCPU := func(sum int, p Pod, delta int) int { return sum + delta*p.CPU }
 
-	c.pods = live.Current(g, "pods", podSpec, tick)
-	capacities := live.Current(g, "nodes", capacity, tick)
+	c.pods = live.Current(g, "pods", podSpec, static)
 	c.byNode = live.Group(c.pods, func(_ path, p Pod) []path { return []path{p.Node} })
-	load := live.Fold(c.pods, nodeOf, func(cpu int, p Pod, delta int) int { return cpu + delta*p.CPU })
-	c.nodes = live.Join(capacities, load,
-		func(node path, _ int) path { return node },
-		func(_ path, cpus, load int, _ bool) (usage, bool) { return usage{load, cpus}, true }) // an idle node has no load
-	c.roomiest = live.Sort(c.nodes, func(a, b live.Entry[path, usage]) int {
-		return cmp.Or(cmp.Compare(b.Value.free(), a.Value.free()), cmp.Compare(a.Key, b.Key))
+	c.requested = live.Fold(c.pods, func(name path, _ Pod) path { return name.Parent() }, sumCPU)
+
+	// After a restart every heartbeat is old, so each node gets time to send a new one.
+	beats := live.Latest(g, "nodes", heartbeat, wall)
+	ready := live.Derive(live.Current(g, "nodes", capacity, static), func(tx live.Tx, node path, cpus int) (int, bool) {
+		beat, ok := beats.Get(tx, node)
+		return cpus, ok && !c.now.Reached(tx, max(beat.Time, started.UnixNano())+int64(staleAfter))
 	})
-	c.homeless = live.Join(c.pods, capacities, nodeOf, func(_ path, p Pod, _ int, found bool) (Pod, bool) { return p, !found })
-	return c, g.Start()
+	load := live.Fold(c.pods, nodeOf, sumCPU)
+	free := live.Derive(ready, func(tx live.Tx, node path, cpus int) (int, bool) {
+		used, _ := load.Get(tx, node)
+		return cpus - used, true
+	})
+	c.roomiest = live.Sort(free, func(a, b live.Entry[path, int]) int {
+		return cmp.Or(cmp.Compare(b.Value, a.Value), cmp.Compare(a.Key, b.Key))
+	})
+
+	// Whatever reads roomiest runs again when any node changes, so ask once for each
+	// size of pod, and not for each pod.
+	c.homeless = live.Join(c.pods, ready, nodeOf, func(_ path, p Pod, _ int, found bool) (Pod, bool) { return p, !found })
+	size := func(_ path, p Pod) int { return p.CPU }
+	fits := live.Derive(live.Fold(c.homeless, size, count), func(tx live.Tx, cpus, _ int) (bool, bool) {
+		best := c.roomiest.Page(tx, 0, 1)
+		return len(best) > 0 && best[0].Value >= cpus, true
+	})
+	c.placeable = live.Join(c.homeless, fits, size, func(_ path, p Pod, fits, _ bool) (Pod, bool) { return p, fits })
+
+	running := live.Join(c.pods, ready, nodeOf, func(_ path, p Pod, _ int, found bool) (Pod, bool) { return p, found })
+	selected := selectPods(live.Current(g, "services", serviceSpec, static), running)
+	c.endpoints = live.Fold(selected, func(k live.Pair[path, path], _ path) path { return k.Right }, count)
+	return g.Start()
 }
 
-// now returns the next tick. Taken inside Update, ticks rise with the commits, so no
-// row is late.
-func (c *cluster) now() rowstore.TimePoint {
-	c.ticks++
-	return rowstore.TimePoint{tick.At(c.ticks)}
-}
+func count[V any](n int, _ V, delta int) int { return n + delta }
 
-// set gives n entities below root the same cell, in one commit.
-func (c *cluster) set(root path, n int, cell rowstore.Cell) error {
-	_, err := c.store.Update(func(rowstore.Reader) (diffs []rowstore.StoreDiff, _ error) {
-		at := c.now()
-		for i := range n {
-			diffs = append(diffs, rowstore.Add(rowstore.NewRow(root.Child(strconv.Itoa(i+1)), at, cell)))
+// selectPods pairs each pod with each service that selects it, and gives the pod's node.
+// A service is filed under one of its labels, so a change to it concerns only the pods
+// that have that label.
+func selectPods(services *live.Table[path, Service], pods *live.Table[path, Pod]) *live.Table[live.Pair[path, path], path] {
+	type label struct{ key, value string }
+	byLabel := live.Group(services, func(_ path, s Service) []label {
+		if len(s.Selector) == 0 {
+			return nil
 		}
-		return diffs, nil
+		key := slices.Min(slices.Collect(maps.Keys(s.Selector)))
+		return []label{{key, s.Selector[key]}}
 	})
-	return err
-}
-
-// remove takes away the pods or nodes at and below root, and keeps their history.
-func (c *cluster) remove(root path) error {
-	_, err := c.store.Update(func(r rowstore.Reader) ([]rowstore.StoreDiff, error) {
-		return rowstore.ClearSubtree(r, root, c.now()), nil
-	})
-	return err
-}
-
-// place puts a homeless pod on the node with the most room, if it fits there. Inside
-// Update no other write can come between the look at the tables and the new row. So
-// however many schedulers race, no node is overcommitted and no pod is placed twice.
-func (c *cluster) place(name path) error {
-	_, err := c.store.Update(func(rowstore.Reader) (diffs []rowstore.StoreDiff, err error) {
-		err = c.graph.Read(func(tx live.Tx) {
-			p, homeless := c.homeless.Get(tx, name)
-			best := c.roomiest.Page(tx, 0, 1)
-			fits := len(best) > 0 && best[0].Value.free() >= p.CPU
-			if homeless && fits {
-				diffs = append(diffs, rowstore.Add(rowstore.NewRow(name, c.now(), podSpec.Cell(Pod{p.CPU, best[0].Key}))))
+	return live.Expand(pods, func(tx live.Tx, _ path, p Pod, emit func(service, node path)) {
+		for key, value := range p.Labels {
+			for name, s := range byLabel.Get(tx, label{key, value}) {
+				if s.selects(p) {
+					emit(name, p.Node)
+				}
 			}
-		})
-		return diffs, err
+		}
 	})
-	return err
+}
+
+func (s Service) selects(p Pod) bool {
+	for key, want := range s.Selector {
+		if got, ok := p.Labels[key]; !ok || got != want {
+			return false
+		}
+	}
+	return true
 }

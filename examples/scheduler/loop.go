@@ -7,52 +7,77 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rowstore-go/rowstore"
 	"github.com/rowstore-go/rowstore/live"
 )
 
-// retry is how long a pod that did not fit waits for its next try.
-const retry = 35 * time.Millisecond
-
 // schedule is the control loop, which runs until ctx ends. Its work queue is a feed.
-// The first batch is the whole table, so a loop that starts late needs no catching
-// up; and a pod that comes and goes while the loop is busy is no work at all.
+// The first batch is the whole table, so a loop that starts late needs no catching up,
+// and a pod that did not fit enters the table when there is room, with no retry timer.
 func (c *cluster) schedule(ctx context.Context) error {
-	feed := c.homeless.Feed()
+	feed := c.placeable.Feed()
 	defer feed.Close()
-	todo := map[path]bool{}
+	poll, cancel := context.WithCancel(ctx)
+	cancel()
+	todo := map[path]Pod{}
 	for ctx.Err() == nil {
-		changes, err := next(ctx, feed, len(todo) > 0)
-		if err != nil {
+		// Only the feed takes a pod off the list, and the loop waits only when the list is
+		// empty. A feed gives net changes, so it would not mention a pod that was placed
+		// and then became just as it was before.
+		wait := ctx
+		if len(todo) > 0 {
+			wait = poll
+		}
+		changes, err := feed.Next(wait)
+		if err != nil && !errors.Is(err, context.Canceled) {
 			return err
 		}
-		// Only the feed takes a pod off the list. It gives net changes, so it would not
-		// mention one that was placed and then became homeless just as before.
-		for _, change := range changes {
-			if change.Has {
-				todo[change.Key] = true
-			} else {
-				delete(todo, change.Key)
-			}
-		}
+		apply(todo, changes)
 		for _, name := range slices.Sorted(maps.Keys(todo)) {
 			if err := c.place(name); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	return ctx.Err()
 }
 
-// next waits for changes, but only until the next retry if there is work left over.
-func next(ctx context.Context, feed *live.Feed[path, Pod], leftOver bool) ([]live.Change[path, Pod], error) {
-	if leftOver {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, retry)
-		defer cancel()
+// watch is a node's own loop. It calls run with the node's pods whenever they change,
+// and is never woken for another node's.
+func (c *cluster) watch(ctx context.Context, node path, run func(map[path]Pod)) error {
+	feed := c.byNode.Feed(node)
+	defer feed.Close()
+	pods := map[path]Pod{}
+	for {
+		changes, err := feed.Next(ctx)
+		if err != nil {
+			return err
+		}
+		apply(pods, changes)
+		run(pods)
 	}
-	changes, err := feed.Next(ctx)
-	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
-		return nil, nil
+}
+
+func apply(pods map[path]Pod, changes []live.Change[path, Pod]) {
+	for _, change := range changes {
+		if change.Has {
+			pods[change.Key] = change.New
+		} else {
+			delete(pods, change.Key)
+		}
 	}
-	return changes, err
+}
+
+// beat sends a node's heartbeats until ctx ends.
+func (c *cluster) beat(ctx context.Context, node path) error {
+	for ctx.Err() == nil {
+		if _, err := c.store.Insert(rowstore.NewRow(node, rowstore.TimePoint{wall.AtTime(time.Now())}, heartbeat.Cell(true))); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(beatEvery):
+		}
+	}
+	return ctx.Err()
 }

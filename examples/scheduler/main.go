@@ -1,80 +1,87 @@
-// Scheduler places pods on nodes as both come and go. Its state is a few live
-// tables, its work queue is a feed, and it decides inside Update, so the two copies
-// of it that race here never overcommit a node.
+// Scheduler is a small control plane made of live tables. It places pods on nodes,
+// drains a node whose heartbeats stop, matches services to pods by label, and enforces
+// quotas. Two copies of its loop race, and never overcommit a node.
 //
 //	go run ./examples/scheduler
+//
+// Start with the tables in cluster.go. To keep the cluster on disk, pass its options to
+// journal.Open instead of rowstore.New, as the test of a restart does.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
-	"maps"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/rowstore-go/rowstore"
 	"github.com/rowstore-go/rowstore/live"
 )
 
 func main() {
-	c, err := newCluster()
+	c := new(cluster)
+	store, err := rowstore.New(c.options()...)
 	check(err)
+	check(c.start(store))
 	defer c.graph.Close()
 	play(c, os.Stdout)
 }
 
-// play changes the cluster a few times, and shows what the schedulers make of each.
+// play changes the cluster a few times, and shows what the schedulers make of each change.
 func play(c *cluster, out io.Writer) {
-	defer runSchedulers(c, 2)()
-	for _, scene := range []struct {
-		title  string
-		change func() error
-	}{
-		{"Three nodes of 16 CPUs join", func() error { return c.set("nodes/east", 3, capacity.Cell(16)) }},
-		{"Nine web pods of 2 CPUs come", func() error { return c.set("pods/web", 9, podSpec.Cell(Pod{CPU: 2})) }},
-		{"Twelve jobs of 3 CPUs come, and not all fit", func() error { return c.set("pods/job", 12, podSpec.Cell(Pod{CPU: 3})) }},
-		{"A node fails", func() error { return c.remove("nodes/east/2") }},
-		{"A node of 24 CPUs joins", func() error { return c.set("nodes/west", 1, capacity.Cell(24)) }},
-		{"The jobs finish", func() error { return c.remove("pods/job") }},
-	} {
-		check(scene.change())
-		time.Sleep(300 * time.Millisecond)
-		var report string
-		check(c.graph.Read(func(tx live.Tx) { report = c.describe(tx) }))
-		fmt.Fprintf(out, "%s\n%s\n", scene.title, report) // outside Read, so that no write waits for the terminal
-	}
-}
-
-func runSchedulers(c *cluster, n int) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
-	var schedulers sync.WaitGroup
-	for range n {
-		schedulers.Go(func() { check(c.schedule(ctx)) })
-	}
-	return func() {
-		cancel()
-		schedulers.Wait()
-	}
-}
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	defer cancel()
+	loops.Go(func() { check(c.now.Run(ctx, beatEvery)) })
+	loops.Go(func() { check(c.schedule(ctx)) })
+	loops.Go(func() { check(c.schedule(ctx)) })
 
-// describe reads four tables, which agree because they are of one commit.
-func (c *cluster) describe(tx live.Tx) string {
-	var b strings.Builder
-	for _, node := range slices.Sorted(maps.Keys(maps.Collect(c.nodes.All(tx)))) {
-		u, _ := c.nodes.Get(tx, node)
-		bar := strings.Repeat("#", u.load) + strings.Repeat(".", max(u.free(), 0))
-		fmt.Fprintf(&b, "  %-12s %-24s %2d/%d CPUs, %d pods\n", node, bar, u.load, u.capacity, c.byNode.Count(tx, node))
+	var running sync.Map // how many pods each node has been told to run
+	join := func(ctx context.Context, node path, cpus int) error {
+		loops.Go(func() { check(c.beat(ctx, node)) })
+		loops.Go(func() { check(c.watch(ctx, node, func(pods map[path]Pod) { running.Store(node, len(pods)) })) })
+		return c.set(capacity.Cell(cpus), node)
 	}
-	fmt.Fprintf(&b, "  %d of %d pods waiting\n", c.homeless.Len(tx), c.pods.Len(tx))
-	return b.String()
+	scene := func(title string, errs ...error) {
+		check(errors.Join(errs...))
+		time.Sleep(staleAfter + 2*beatEvery)
+		var nodes []live.Entry[path, int]
+		var waiting, pods, endpoints int
+		check(c.graph.Read(func(tx live.Tx) { // These agree, because they are of one commit.
+			nodes = c.roomiest.Page(tx, 0, c.roomiest.Len(tx))
+			waiting, pods = c.homeless.Len(tx), c.pods.Len(tx)
+			endpoints, _ = c.endpoints.Get(tx, "services/web")
+		}))
+		fmt.Fprintln(out, title) // outside Read, so that no write waits for the terminal
+		for _, node := range nodes {
+			n, _ := running.Load(node.Key)
+			fmt.Fprintf(out, "  %s runs %v pods, with %d CPUs free\n", node.Key, n, node.Value)
+		}
+		fmt.Fprintf(out, "  %d of %d pods waiting, %d serving the web\n\n", waiting, pods, endpoints)
+	}
+
+	doomed, fail := context.WithCancel(ctx)
+	defer fail()
+	web := map[string]string{"app": "web"}
+	scene("Three nodes of 16 CPUs join", join(ctx, "nodes/a", 16), join(doomed, "nodes/b", 16), join(ctx, "nodes/c", 16))
+	scene("Nine web pods of 2 CPUs come, and their service",
+		c.create("pods/web", 9, Pod{CPU: 2, Labels: web}), c.set(serviceSpec.Cell(Service{web}), "services/web"))
+	check(c.set(quota.Cell(40), "pods/job"))
+	fmt.Fprintf(out, "Twenty jobs of 3 CPUs are refused\n  %v\n\n", c.create("pods/job", 20, Pod{CPU: 3}))
+	scene("Twelve jobs come, and not all fit", c.create("pods/job", 12, Pod{CPU: 3}))
+	fail()
+	scene("A node stops sending heartbeats")
+	scene("A node of 24 CPUs joins", join(ctx, "nodes/d", 24))
+	scene("The jobs finish", c.remove("pods/job"))
 }
 
 func check(err error) {
-	if err != nil {
+	if err != nil && !errors.Is(err, context.Canceled) {
 		log.Fatal(err)
 	}
 }
