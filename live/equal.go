@@ -59,10 +59,11 @@ type visit struct {
 func (c *comparison) equal(a, b reflect.Value) bool {
 	switch a.Kind() {
 	case reflect.Float32, reflect.Float64:
-		return sameBits(a.Float(), b.Float())
+		x := a.Float()
+		return sameBits(x, b.Float()) && (!hasNaN(x) || sameMemory(a, b))
 	case reflect.Complex64, reflect.Complex128:
 		x, y := a.Complex(), b.Complex()
-		return sameBits(real(x), real(y)) && sameBits(imag(x), imag(y))
+		return sameBits(real(x), real(y)) && sameBits(imag(x), imag(y)) && (!hasNaN(x) || sameMemory(a, b))
 	case reflect.Struct:
 		for i := range a.NumField() {
 			if !c.equal(a.Field(i), b.Field(i)) {
@@ -84,6 +85,20 @@ func (c *comparison) equal(a, b reflect.Value) bool {
 }
 
 func sameBits(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
+
+// sameMemory tells a signalling NaN of 32 bits from a quiet one, which it becomes when
+// reflection widens it. Where reflection cannot reach their memory, it takes them as equal.
+func sameMemory(a, b reflect.Value) bool {
+	memory := func(v reflect.Value) []byte {
+		if !v.CanAddr() {
+			copied := reflect.New(v.Type()).Elem()
+			copied.Set(v)
+			v = copied
+		}
+		return reflect.SliceAt(reflect.TypeFor[byte](), v.Addr().UnsafePointer(), int(v.Type().Size())).Bytes()
+	}
+	return !a.CanAddr() && !a.CanInterface() || slices.Equal(memory(a), memory(b))
+}
 
 func (c *comparison) equalReferents(a, b reflect.Value) bool {
 	switch a.Kind() {
