@@ -1,6 +1,7 @@
 package live_test
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"reflect"
@@ -40,9 +41,20 @@ func TestOnlyACommitsNetChangeFlowsOn(t *testing.T) {
 	require.Equal(t, []int{7}, *totals)
 }
 
-// requireDeepEqualsVerdict has a table go from each value to each, and compares what
-// flows on, and what a feed that missed a value in between says, with DeepEqual.
 func requireDeepEqualsVerdict[V any](t *testing.T, values ...V) {
+	t.Helper()
+	requireVerdict(t, reflect.DeepEqual, values)
+}
+
+// requireTextsVerdict is for floats: as text, a NaN equals itself and -0 is not 0.
+func requireTextsVerdict[V any](t *testing.T, values ...V) {
+	t.Helper()
+	requireVerdict(t, func(a, b any) bool { return fmt.Sprintf("%T %#[1]v", a) == fmt.Sprintf("%T %#[1]v", b) }, values)
+}
+
+// requireVerdict has a table go from each value to each, and compares what flows on,
+// and what a feed that missed a value in between says, with equal.
+func requireVerdict[V any](t *testing.T, equal func(a, b any) bool, values []V) {
 	t.Helper()
 	for i, a := range values {
 		for j, b := range values {
@@ -52,11 +64,11 @@ func requireDeepEqualsVerdict[V any](t *testing.T, values ...V) {
 			f.start().set("a", i)
 			feed := following(t, mapped)
 			f.set("a", j+len(values))
-			require.Equal(t, reflect.DeepEqual(a, b), len(*seen) == 1, "%#v, then %#v", a, b)
+			require.Equal(t, equal(a, b), len(*seen) == 1, "%#v, then %#v", a, b)
 
 			f.write(cleared("a", 0))
 			f.set("a", j)
-			require.Equal(t, reflect.DeepEqual(a, b), len(poll(t, feed)) == 0, "%#v, nothing, then %#v", a, b)
+			require.Equal(t, equal(a, b), len(poll(t, feed)) == 0, "%#v, nothing, then %#v", a, b)
 		}
 	}
 }
@@ -71,22 +83,51 @@ func TestAValueIsAChangeUnlessDeepEqualToTheLast(t *testing.T) {
 	}
 	type blank struct{ _, n int }
 	type ring struct{ next *ring }
-	nan, loop, otherLoop := math.NaN(), new(ring), new(ring)
+	loop, otherLoop := new(ring), new(ring)
 	loop.next, otherLoop.next = loop, otherLoop
 
-	requireDeepEqualsVerdict(t, 0, 1, math.Copysign(0, -1), nan)
-	requireDeepEqualsVerdict(t, complex(1, 2), complex(1, nan))
 	requireDeepEqualsVerdict(t, struct{}{})
-	requireDeepEqualsVerdict(t, flat{}, flat{name: "a"}, flat{name: string([]byte("a"))}, flat{level: [2]float32{1: float32(nan)}})
+	requireDeepEqualsVerdict(t, flat{}, flat{name: "a"}, flat{name: string([]byte("a"))}, flat{level: [2]float32{1: 1}})
 	requireDeepEqualsVerdict(t, deep{}, deep{[1]*int{new(1)}}, deep{[1]*int{new(1)}}, deep{[1]*int{new(2)}})
 	requireDeepEqualsVerdict(t, blank{}, *(*blank)(unsafe.Pointer(&[2]int{1, 0}))) // as padding that came from C might
-	requireDeepEqualsVerdict(t, nil, []float64{}, []float64{1}, []float64{1}, []float64{nan}, []float64{nan})
+	requireDeepEqualsVerdict(t, nil, []float64{}, []float64{1}, []float64{1})
 	requireDeepEqualsVerdict(t, nil, ints{}, ints{"a": 1}, ints{"a": 1})
-	requireDeepEqualsVerdict[any](t, nil, 1, int64(1), []int{1}, []int{1}, nan)
+	requireDeepEqualsVerdict[any](t, nil, 1, int64(1), []int{1}, []int{1}, 1.0)
 	requireDeepEqualsVerdict(t, nil, func() {})
 	requireDeepEqualsVerdict(t, nil, make(chan int), make(chan int))
 	requireDeepEqualsVerdict(t, loop, otherLoop, new(ring))
 	requireDeepEqualsVerdict(t, time.Unix(1, 0).In(time.FixedZone("", 60)), time.Unix(1, 0).In(time.FixedZone("", 60)), time.Unix(1, 0).UTC())
+}
+
+func TestFloatsAreComparedByTheirBits(t *testing.T) {
+	type flat struct {
+		name  string
+		level [2]float32
+	}
+	nan, minus := math.NaN(), math.Copysign(0, -1)
+	requireTextsVerdict(t, 0, 1, minus, nan)
+	requireTextsVerdict(t, complex(1, 0), complex(1, minus), complex(1, nan), complex(nan, 1))
+	requireTextsVerdict(t, flat{}, flat{level: [2]float32{1: float32(minus)}}, flat{level: [2]float32{float32(nan)}}, flat{"a", [2]float32{float32(nan)}})
+	requireTextsVerdict(t, []float64{0}, []float64{minus}, []float64{nan}, []float64{nan})
+	requireTextsVerdict(t, map[int]float64{1: 0}, map[int]float64{1: minus}, map[int]float64{1: nan}, map[int]float64{1: nan})
+	requireTextsVerdict(t, map[float64]int{0: 1}, map[float64]int{minus: 1}, map[float64]int{nan: 1}, map[float64]int{nan: 1}, map[float64]int{nan: 2})
+	requireTextsVerdict[any](t, 0.0, minus, nan, float32(nan))
+
+	requireVerdict(t, func(a, b any) bool { return math.Float64bits(a.(float64)) == math.Float64bits(b.(float64)) },
+		[]float64{nan, math.Float64frombits(math.Float64bits(nan) + 1)})
+	requireVerdict(t, func(a, b any) bool { return math.Float32bits(a.(float32)) == math.Float32bits(b.(float32)) },
+		[]float32{math.Float32frombits(0x7fc00001), math.Float32frombits(0x7f800001)}) // quiet and signalling
+}
+
+func TestMapsThatAppendToOneValueKeepTheirOwnResults(t *testing.T) {
+	f, blob := newFixture(t), rowstore.NewComponent[[]byte]("blob")
+	blobs := live.Current(f.g, "", blob, tick)
+	with := func(suffix byte) *live.Table[path, []byte] {
+		return live.Map(blobs, func(_ path, b []byte) ([]byte, bool) { return append(b, suffix), true })
+	}
+	x, y := with('x'), with('y')
+	f.start().write(rowstore.NewRow("a", at(0), blob.Cell([]byte("abc"))))
+	require.Equal(t, "abcx abcy", fmt.Sprintf("%s %s", contents(f, x)["a"], contents(f, y)["a"]))
 }
 
 func TestADiamondIsComputedOnceAfterBothSides(t *testing.T) {

@@ -44,19 +44,41 @@ func TestAChangeOfValueAllocatesNothing(t *testing.T) {
 	require.Equal(t, allocs(bare), allocs(f))
 }
 
-// heldBy returns the heap that a graph and its feeds take, once work has been done on
-// its store. The store's own memory is left out by measuring again without them.
-func heldBy(t *testing.T, work func(f *fixture)) int64 {
-	f := newFixture(t)
+// declareTheRest declares every operator, tables that follow a clock, and one whose
+// every entry reads a key, groups and a deadline of its own.
+func declareTheRest(f *fixture) {
 	for _, declare := range hooked {
 		declare(f.sizes, func() {})
 	}
+	clock := live.NewClock(f.g, tick.At(0))
+	now := live.Union(live.At(f.g, "", size, clock), live.Latest(f.g, "", size, tick))
+	groups := live.Group(f.sizes, func(_ path, n int) []int { return []int{n} })
+	lists := live.SortEach(f.sizes, value, byValue)
+	live.Derive(f.sizes, func(tx live.Tx, key path, n int) (int, bool) {
+		now.Get(tx, key+"/absent")
+		groups.Get(tx, n)
+		lists.Rank(tx, key)
+		return groups.Count(tx, n) + lists.Len(tx, n), clock.Reached(tx, int64(n))
+	})
+}
+
+// heldBy returns the heap that a graph and its feeds take, once work has been done on
+// its store. The store's own memory is left out by measuring again without them.
+func heldBy(t *testing.T, work func(f *fixture), more ...func(*fixture)) int64 {
+	f := newFixture(t)
+	for _, name := range []string{"Map", "Join/on", "Join/f", "Fold/by", "Fold/f", "Group", "Sort"} {
+		hooked[name](f.sizes, func() {})
+	}
 	live.Group(f.sizes, func(_ path, n int) []int { return []int{-1, n} })
 	live.Join(live.Fold(f.sizes, itself, sum), f.sizes, itself, add)
-	following(t, f.start().sizes) // and never read again
+	for _, declare := range more {
+		declare(f)
+	}
+	feed := following(t, f.start().sizes) // and never read again
 	work(f)
 
 	with := alloctest.Heap()
+	runtime.KeepAlive(feed)
 	store := f.store
 	f.g.Close()
 	*f = fixture{}
@@ -75,6 +97,32 @@ func TestMemoryFollowsTheRowsDown(t *testing.T) {
 	require.Greater(t, heldBy(t, keep(entities)), int64(50*little))
 	require.Less(t, heldBy(t, keep(10)), int64(little))
 	require.Less(t, heldBy(t, keep(0)), int64(little/3))
+	unused := heldBy(t, func(*fixture) {}, declareTheRest)
+	require.Less(t, heldBy(t, keep(10), declareTheRest)-unused, int64(2*little))
+	require.Less(t, heldBy(t, keep(0), declareTheRest)-unused, int64(little/3))
+}
+
+func TestSourcesHoldNothingOnceTheRowsHaveGone(t *testing.T) {
+	store := must(rowstore.New())
+	g := live.New(store)
+	clock := live.NewClock(g, tick.At(0))
+	rows, around := live.Rows(g, "", size, tick), live.Around(g, "", size, clock, 10, 10)
+	live.At(g, "", size, clock)
+	require.NoError(t, g.Start())
+	for i := range 6000 {
+		must(store.Insert(sized(numbered(i%2000), i, i)))
+	}
+	require.NoError(t, clock.Set(3000))
+	require.NoError(t, g.Read(func(tx live.Tx) { // which builds their indexes
+		rows.Get(tx, rowstore.RowID{})
+		around.Get(tx, rowstore.RowID{})
+	}))
+	must(store.GC(everything))
+
+	with := alloctest.Heap()
+	g.Close()
+	require.Less(t, with-alloctest.Heap(), int64(16<<10))
+	runtime.KeepAlive(store)
 }
 
 func TestAFeedThatIsNotReadDoesNotGrow(t *testing.T) {
@@ -124,4 +172,15 @@ func TestNothingKeepsAValueThatHasLeft(t *testing.T) {
 	require.Empty(t, kept())
 	require.Nil(t, closed.Value())
 	runtime.KeepAlive(f)
+}
+
+func TestACommitRunsOnlyTheTablesThatItReaches(t *testing.T) {
+	f := newFixture(t)
+	clock := live.NewClock(f.g, tick.At(0))
+	live.Map(live.Current(f.g, "a/b", size, tick), same)
+	live.Rows(f.g, "ab", size, tick)
+	live.At(f.g, "", rowstore.NewComponent[int]("weight"), clock)
+	before := f.start().g.Tables()
+	f.write(sized("a", 0, 1), sized("a/bc", 0, 1), sized("abc", 0, 1))
+	require.Equal(t, before[1:], f.g.Tables()[1:], "no time is spent in the others")
 }

@@ -66,7 +66,7 @@ func TestARowThatIsNotTheLatestIsNoChangeEvenBesideANaN(t *testing.T) {
 	require.Empty(t, poll(t, feed))
 
 	f.write(rowstore.NewRow("a", at(6), level.Cell(math.NaN())))
-	require.Len(t, poll(t, feed), 1, "a new NaN differs from the last")
+	require.Empty(t, poll(t, feed), "a NaN that is written back is no change, so a loop that does so settles")
 }
 
 func TestAComponentOfTheWrongTypeStopsTheGraph(t *testing.T) {
@@ -78,7 +78,7 @@ func TestAComponentOfTheWrongTypeStopsTheGraph(t *testing.T) {
 		"outside the root":    {rowstore.NewRow("out", at(1), text.Cell("big"))},
 	} {
 		t.Run(name, func(t *testing.T) {
-			store := must(rowstore.New())
+			store := must(rowstore.New(quiet))
 			early, late := live.New(store), live.New(store)
 			earlyTable, lateTable := live.Current(early, "in", size, tick), live.Current(late, "in", size, tick)
 			require.NoError(t, early.Start())

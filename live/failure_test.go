@@ -42,6 +42,27 @@ var hooked = map[string]func(in *table, hook func()){
 	"Fold/f": func(in *table, hook func()) {
 		live.Fold(in, together, func(int, int, int) int { hook(); return 0 })
 	},
+	"Derive": func(in *table, hook func()) {
+		live.Derive(in, func(tx live.Tx, key path, _ int) (int, bool) { hook(); return in.Get(tx, key) })
+	},
+	"Expand": func(in *table, hook func()) {
+		live.Expand(in, func(_ live.Tx, _ path, n int, emit func(int, int)) { emit(n, n); hook() })
+	},
+	"Reduce/by": func(in *table, hook func()) {
+		live.Reduce(in, func(path, int) int { hook(); return 0 }, value, greater)
+	},
+	"Reduce/one": func(in *table, hook func()) {
+		live.Reduce(in, itself, func(path, int) int { hook(); return 0 }, greater)
+	},
+	"Reduce/merge": func(in *table, hook func()) {
+		live.Reduce(in, together, value, func(int, int) int { hook(); return 0 })
+	},
+	"SortEach/by": func(in *table, hook func()) {
+		live.SortEach(in, func(_ path, n int) int { hook(); return n }, byValue)
+	},
+	"SortEach/compare": func(in *table, hook func()) {
+		live.SortEach(in, together, func(a, b entry) int { hook(); return byValue(a, b) })
+	},
 	"Group": func(in *table, hook func()) {
 		live.Group(in, func(path, int) []int { hook(); return nil })
 	},
@@ -58,11 +79,10 @@ func aside(f func()) {
 }
 
 func TestAFunctionThatFailsStopsTheGraphAndNotTheStore(t *testing.T) {
-	quiet := rowstore.WithErrorHandler(func(error) {})
 	for name, declare := range hooked {
 		for message, hook := range map[string]func(){"panicked: boom": func() { panic("boom") }, "exited its goroutine": runtime.Goexit} {
 			t.Run(name+"/"+message+"/in Start", func(t *testing.T) {
-				f := newFixture(t, quiet)
+				f := newFixture(t)
 				declare(f.sizes, hook)
 				f.setMany(2)
 				aside(func() { require.ErrorIs(t, f.g.Start(), rowstore.ErrViewPanic) })
@@ -70,7 +90,7 @@ func TestAFunctionThatFailsStopsTheGraphAndNotTheStore(t *testing.T) {
 				requireStopped(t, f.g, f.sizes, rowstore.ErrViewPanic, message)
 			})
 			t.Run(name+"/"+message+"/in a write", func(t *testing.T) {
-				f := newFixture(t, quiet)
+				f := newFixture(t)
 				declare(f.sizes, hook)
 				feed := following(t, f.start().sizes)
 				aside(func() { f.setMany(2) })
@@ -95,6 +115,25 @@ func TestAFailureNamesTheTableAndKeepsItsCause(t *testing.T) {
 	f.g.Close()
 	requireStopped(t, f.g, f.sizes, cause, "boom")
 	require.ErrorIs(t, f.g.Read(func(live.Tx) {}), rowstore.ErrClosed)
+}
+
+func TestTheErrorHandlerHearsWhichTableAndKeyStoppedTheGraph(t *testing.T) {
+	for name, declare := range hooked {
+		t.Run(name, func(t *testing.T) {
+			var heard []error
+			f, divisor := newFixture(t, rowstore.WithErrorHandler(func(err error) { heard = append(heard, err) })), 1
+			declare(f.sizes, func() { _ = 1 / divisor })
+			f.start().setMany(2)
+			divisor = 0
+			f.set("culprit", 5)
+			f.set("later", 5)
+			require.Len(t, heard, 1)
+			require.ErrorIs(t, heard[0], rowstore.ErrViewPanic)
+			require.ErrorContains(t, heard[0], "divide by zero")
+			require.ErrorContains(t, heard[0], f.g.Tables()[1].Name)
+			require.ErrorContains(t, heard[0], "key culprit")
+		})
+	}
 }
 
 func TestAFailureWakesAFeed(t *testing.T) {
@@ -122,9 +161,14 @@ func TestANaNKeyStopsTheGraph(t *testing.T) {
 	type point struct{ x, y float64 }
 	nan := func(path, int) point { return point{1, math.NaN()} }
 	for name, declare := range map[string]func(*table){
-		"Fold":  func(in *table) { live.Fold(in, nan, sum) },
-		"Group": func(in *table) { live.Group(in, func(path, int) []any { return []any{1, math.NaN()} }) },
-		"Join":  func(in *table) { live.Join(in, live.Fold(in, func(path, int) point { return point{} }, sum), nan, add) },
+		"Fold":     func(in *table) { live.Fold(in, nan, sum) },
+		"Group":    func(in *table) { live.Group(in, func(path, int) []any { return []any{1, math.NaN()} }) },
+		"Reduce":   func(in *table) { live.Reduce(in, nan, value, greater) },
+		"SortEach": func(in *table) { live.SortEach(in, nan, byValue) },
+		"Expand": func(in *table) {
+			live.Expand(in, func(_ live.Tx, key path, n int, emit func(point, int)) { emit(nan(key, n), n) })
+		},
+		"Join": func(in *table) { live.Join(in, live.Fold(in, func(path, int) point { return point{} }, sum), nan, add) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)

@@ -2,6 +2,7 @@ package live_test
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/alloctest"
 	"github.com/rowstore-go/rowstore/live"
 )
 
@@ -134,4 +136,70 @@ func TestWorkersThatShareAFeedGetEachChangeOnce(t *testing.T) {
 	workers.Wait()
 	require.Len(t, seen, keys)
 	require.Empty(t, got)
+}
+
+func TestAGroupsFeedHearsOnlyOfItsGroup(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		even := live.Group(f.sizes, parity).Feed(0)
+		f.start().write(sized("a", 0, 2), sized("b", 0, 1))
+		require.Equal(t, []change{{Key: "a", New: 2, Has: true}}, poll(t, even))
+
+		result := nextAside(t, even)
+		f.set("b", 3)
+		synctest.Wait()
+		require.Empty(t, result)
+		f.set("a", 5)
+		require.Equal(t, nextResult{changes: []change{{Key: "a", Old: 2, Had: true}}}, <-result)
+	})
+}
+
+func TestAFeedsValuesCanBeEditedAndWrittenBack(t *testing.T) {
+	type job struct {
+		Labels map[string]string
+		Steps  []*[]byte
+	}
+	queued := func() job { return job{map[string]string{"state": "queued"}, []*[]byte{{1}}} }
+	f, c := newFixture(t), rowstore.NewComponent[job]("job")
+	jobs := live.Current(f.g, "", c, tick)
+	states := live.Fold(jobs, func(_ path, j job) string { return j.Labels["state"] }, func(n int, _ job, delta int) int { return n + delta })
+	feeds := []*live.Feed[path, job]{jobs.Feed(), jobs.Feed(), live.Group(jobs, func(path, job) []int { return []int{0} }).Feed(0)}
+	f.start()
+	for i := range 2 { // the first Next, and a later one
+		key := numbered(i)
+		f.write(rowstore.NewRow(key, nil, c.Cell(queued())))
+		var edited job
+		for _, feed := range feeds {
+			changes := poll(t, feed)
+			edited = changes[len(changes)-1].New
+			require.Equal(t, queued(), edited)
+			edited.Labels["state"], (*edited.Steps[0])[0] = "done", 2
+		}
+		require.Equal(t, queued(), contents(f, jobs)[key])
+		f.write(rowstore.NewRow(key, nil, c.Cell(edited)))
+		require.Equal(t, map[string]int{"done": i + 1}, contents(f, states))
+	}
+
+	for _, feed := range feeds {
+		old := poll(t, feed)[0].Old
+		require.Equal(t, queued(), old)
+		clear(old.Labels)
+	}
+}
+
+func TestAFeedThatNothingCanReachIsClosed(t *testing.T) {
+	f := newFixture(t)
+	groups := live.Group(f.sizes, parity)
+	kept := following(t, f.start().sizes)
+	before := alloctest.Heap()
+	var dropped []*live.Feed[path, int]
+	for range 50 {
+		dropped = append(dropped, following(t, f.sizes), groups.Feed(0))
+		poll(t, dropped[len(dropped)-1])
+	}
+	f.setMany(2000)
+	held := alloctest.Heap() - before
+	runtime.KeepAlive(dropped)
+	require.Eventually(t, func() bool { return alloctest.Heap()-before < held/4 }, 10*time.Second, time.Millisecond)
+	require.Len(t, poll(t, kept), 2000)
 }

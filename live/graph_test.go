@@ -258,10 +258,30 @@ func TestStartRefusesWhatCannotWork(t *testing.T) {
 
 func TestABadDeclarationPanicsAndHarmsNothing(t *testing.T) {
 	f, other := newFixture(t), newFixture(t)
-	in, none := f.sizes, (*table)(nil)
+	in, none, clock := f.sizes, (*table)(nil), live.NewClock(f.g, tick.At(0))
 	for message, declarations := range map[string][]func(){
-		"nil Graph":     {func() { live.Current(nil, "", size, tick) }},
-		"another graph": {func() { live.Join(in, other.sizes, itself, add) }},
+		"nil Graph": {
+			func() { live.Current(nil, "", size, tick) },
+			func() { live.Latest(nil, "", size, tick) },
+			func() { live.Rows(nil, "", size, tick) },
+			func() { live.At(nil, "", size, clock) },
+			func() { live.Around(nil, "", size, clock, 0, 0) },
+			func() { live.NewClock(nil, tick.At(0)) },
+		},
+		"another graph": {
+			func() { live.Join(in, other.sizes, itself, add) },
+			func() { live.Union(in, other.sizes) },
+			func() { live.At(other.g, "", size, clock) },
+			func() { live.Around(other.g, "", size, clock, 0, 0) },
+		},
+		"nil or zero Clock": {
+			func() { live.At(f.g, "", size, nil) },
+			func() { live.Around(f.g, "", size, new(live.Clock), 0, 0) },
+		},
+		"negative": {
+			func() { live.Around(f.g, "", size, clock, -1, 0) },
+			func() { live.Around(f.g, "", size, clock, 0, -1) },
+		},
 		"nil or zero Table": {
 			func() { live.Map(none, same) },
 			func() { live.Map(new(table), same) },
@@ -270,6 +290,12 @@ func TestABadDeclarationPanicsAndHarmsNothing(t *testing.T) {
 			func() { live.Fold(none, itself, sum) },
 			func() { live.Group(none, parity) },
 			func() { live.Sort(none, byValue) },
+			func() { live.SortEach(none, itself, byValue) },
+			func() { live.Reduce(none, itself, value, greater) },
+			func() { live.Union(none) },
+			func() { live.Union(in, none) },
+			func() { live.Derive(none, func(live.Tx, path, int) (int, bool) { return 0, true }) },
+			func() { live.Expand(none, func(live.Tx, path, int, func(int, int)) {}) },
 		},
 		"nil function": {
 			func() { live.Map[path, int, int](in, nil) },
@@ -279,6 +305,13 @@ func TestABadDeclarationPanicsAndHarmsNothing(t *testing.T) {
 			func() { live.Fold[path, path, int, int](in, itself, nil) },
 			func() { live.Group[path, int](in, nil) },
 			func() { live.Sort(in, nil) },
+			func() { live.SortEach[path, path](in, nil, byValue) },
+			func() { live.SortEach(in, itself, nil) },
+			func() { live.Reduce[path, path](in, nil, value, greater) },
+			func() { live.Reduce(in, itself, nil, greater) },
+			func() { live.Reduce(in, itself, value, nil) },
+			func() { live.Derive[path, int, int](in, nil) },
+			func() { live.Expand[path, int, int, int](in, nil) },
 		},
 	} {
 		for _, declare := range declarations {
@@ -292,6 +325,7 @@ func TestABadDeclarationPanicsAndHarmsNothing(t *testing.T) {
 func TestATxPanicsWhenUsedLateOrOnAnotherGraph(t *testing.T) {
 	f, other := newFixture(t), newFixture(t).start()
 	groups, sorted := live.Group(f.sizes, parity), live.Sort(f.sizes, byValue)
+	each, clock := live.SortEach(f.sizes, together, byValue), live.NewClock(f.g, tick.At(0))
 	f.start().setMany(4)
 	var late live.Tx
 	var all, group iter.Seq2[path, int]
@@ -311,6 +345,14 @@ func TestATxPanicsWhenUsedLateOrOnAnotherGraph(t *testing.T) {
 		func(tx live.Tx) { sorted.Page(tx, 0, 1) },
 		func(tx live.Tx) { sorted.Rank(tx, "a") },
 		func(tx live.Tx) { sorted.Len(tx) },
+		func(tx live.Tx) { sorted.Search(tx, func(entry) bool { return true }) },
+		func(tx live.Tx) { each.Page(tx, "none", 0, 1) },
+		func(tx live.Tx) { each.Rank(tx, "a") },
+		func(tx live.Tx) { each.Len(tx, "none") },
+		func(tx live.Tx) { each.Search(tx, "none", func(entry) bool { return true }) },
+		func(tx live.Tx) { clock.Time(tx) },
+		func(tx live.Tx) { clock.Reached(tx, 0) },
+		func(tx live.Tx) { f.g.Entries(tx, "none") },
 	} {
 		requireMisuse(t, tooLate, func() { use(late) })
 		f.read(func(live.Tx) { requireMisuse(t, tooLate, func() { use(late) }) })

@@ -31,6 +31,9 @@ var (
 	size  = rowstore.NewComponent[int]("size")
 )
 
+// quiet keeps the graphs that tests stop on purpose out of the log.
+var quiet = rowstore.WithErrorHandler(func(error) {})
+
 func at(time int) rowstore.TimePoint { return rowstore.TimePoint{tick.At(int64(time))} }
 
 func sized(entity path, time, n int) rowstore.Row {
@@ -52,7 +55,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, opts ...rowstore.Option) *fixture {
-	store, err := rowstore.New(opts...)
+	store, err := rowstore.New(append([]rowstore.Option{quiet}, opts...)...)
 	require.NoError(t, err)
 	g := live.New(store)
 	return &fixture{t, store, g, live.Current(g, "", size, tick)}
@@ -138,11 +141,12 @@ func following[K cmp.Ordered, V any](t *testing.T, table *live.Table[K, V]) *liv
 
 // follow applies changes to a copy of a table, and reports whether each was a real
 // change from what the copy held.
-func follow(mirror ints, changes []change) bool {
+func follow[K, V comparable](mirror map[K]V, changes []live.Change[K, V]) bool {
+	var zero V
 	ok := true
 	for _, c := range changes {
 		old, had := mirror[c.Key]
-		ok = ok && old == c.Old && had == c.Had && (c.Had != c.Has || c.Old != c.New) && (c.Has || c.New == 0)
+		ok = ok && old == c.Old && had == c.Had && (c.Had != c.Has || c.Old != c.New) && (c.Has || c.New == zero)
 		delete(mirror, c.Key)
 		if c.Has {
 			mirror[c.Key] = c.New
@@ -168,4 +172,6 @@ func together(path, int) path                  { return "all" }
 func sum(acc, n, delta int) int                { return acc + delta*n }
 func add(_ path, a, b int, _ bool) (int, bool) { return a + b, true }
 func byValue(a, b entry) int                   { return cmp.Compare(a.Value, b.Value) }
+func value(_ path, n int) int                  { return n }
+func greater(a, b int) int                     { return max(a, b) }
 func parity(_ path, n int) []int               { return []int{n % 2} }
