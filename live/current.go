@@ -112,7 +112,9 @@ type entitySource[T any] struct {
 func (s *entitySource[T]) forEachTouched(f func(touch)) {
 	if s.node.graph.pass.filling {
 		s.checkType()
-		s.forEachEntity(func(entity rowstore.EntityPath) { f(touch{entity, precedence{tier: static + 1}}) })
+		for _, entity := range s.entities() {
+			f(touch{entity, precedence{tier: static + 1}})
+		}
 	}
 	for _, e := range s.events {
 		if p := precedenceOf(e.Row, s.timeline); p.tier != offTimeline {

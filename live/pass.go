@@ -24,8 +24,8 @@ import (
 // A node that fails leaves the tables half done. The graph stops before the lock is
 // released, so they are never read again.
 type pass struct {
-	filling  bool
-	entities map[rowstore.ComponentName][]rowstore.EntityPath // if filling: those that have each component, in order
+	filling bool
+	census  *census // if filling
 
 	scheduled []uint64 // a bit for each node
 	waiting   int      // how many are set
@@ -63,13 +63,13 @@ func (g *Graph) fill(r rowstore.Reader) {
 	g.lock.Lock(lock.Never)
 	defer g.lock.Unlock()
 	p := &g.pass
-	p.filling, p.entities, p.scheduled = true, g.entitiesByComponent(r), make([]uint64, len(g.nodes)/64+1)
+	p.filling, p.census, p.scheduled = true, newCensus(r), make([]uint64, len(g.nodes)/64+1)
 	g.runPass(0, func() {
 		for _, n := range g.nodes {
 			n.schedule()
 		}
 	})
-	p.filling, p.entities, g.lastEvent = false, nil, r.LastEventID()
+	p.filling, p.census, g.lastEvent = false, nil, r.LastEventID()
 	g.open()
 }
 

@@ -113,32 +113,42 @@ func (s *source[T]) checkType() {
 	}
 }
 
-// entitiesByComponent lets a fill visit each entity once, however many sources there are.
-func (g *Graph) entitiesByComponent(r rowstore.Reader) map[rowstore.ComponentName][]rowstore.EntityPath {
-	entities := map[rowstore.ComponentName][]rowstore.EntityPath{}
-	for _, entity := range r.Entities() {
-		for _, name := range r.Components(entity) {
-			if g.routes[name] != nil {
-				entities[name] = append(entities[name], entity)
+// A census lists a store's entities for a fill. It walks each subtree once, however many
+// sources share it.
+type census struct {
+	store  rowstore.Reader
+	all    []rowstore.EntityPath // in order
+	byRoot map[string]map[rowstore.ComponentName][]rowstore.EntityPath
+}
+
+func newCensus(r rowstore.Reader) *census {
+	return &census{r, r.Entities(), map[string]map[rowstore.ComponentName][]rowstore.EntityPath{}}
+}
+
+// below returns the entities at or below root, by the components that they have.
+func (c *census) below(root string) map[rowstore.ComponentName][]rowstore.EntityPath {
+	if found := c.byRoot[root]; found != nil {
+		return found
+	}
+	found := map[rowstore.ComponentName][]rowstore.EntityPath{}
+	first, _ := slices.BinarySearch(c.all, rowstore.EntityPath(root))
+	for _, entity := range c.all[first:] {
+		if !strings.HasPrefix(string(entity), root) {
+			break
+		}
+		if isAncestor(string(entity), len(root)) {
+			for _, name := range c.store.Components(entity) {
+				found[name] = append(found[name], entity)
 			}
 		}
 	}
-	return entities
+	c.byRoot[root] = found
+	return found
 }
 
-// forEachEntity calls f with the entities at or below the root that have the component,
-// when the graph is being filled.
-func (s *source[T]) forEachEntity(f func(rowstore.EntityPath)) {
-	all := s.node.graph.pass.entities[s.component.Name()]
-	first, _ := slices.BinarySearch(all, rowstore.EntityPath(s.root))
-	for _, entity := range all[first:] {
-		if !strings.HasPrefix(string(entity), s.root) {
-			return
-		}
-		if isAncestor(string(entity), len(s.root)) {
-			f(entity)
-		}
-	}
+// entities returns those that may have a value for the source, when the graph is being filled.
+func (s *source[T]) entities() []rowstore.EntityPath {
+	return s.node.graph.pass.census.below(s.root)[s.component.Name()]
 }
 
 // valueOf returns the value in a row that is known to have one.

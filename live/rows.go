@@ -82,11 +82,11 @@ func rowsInto[T any](out *Table[rowstore.RowID, Sample[T]], root rowstore.Entity
 
 func (s *rowSource[T]) fill() {
 	s.checkType()
-	s.forEachEntity(func(entity rowstore.EntityPath) {
+	for _, entity := range s.entities() {
 		for row := range s.out.graph.store.Rows(rowstore.Query{Entity: entity, Component: s.component.Name(), During: s.timeline.All()}) {
 			s.add(row)
 		}
-	})
+	}
 }
 
 func (s *rowSource[T]) applyEvents() {
