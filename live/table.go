@@ -191,9 +191,9 @@ func newKeyed[K comparable, V any](t *Table[K, V]) *keyed[K, V] {
 // set is put by key.
 func (k *keyed[K, V]) set(key K, value V, has bool) {
 	old := k.byKey.Get(key)
-	switch c := k.put(old, key, value, has); {
-	case c == old:
-	case c == nil:
+	switch c := k.put(old, key, value, has); c {
+	case old:
+	case nil:
 		k.byKey.Delete(key)
 	default:
 		k.byKey.Set(key, c)
