@@ -123,8 +123,8 @@ func fixedZone(offset int32) *time.Location {
 
 // blob returns a copy of a counted run of bytes. It has no spare capacity, so that
 // two holders of one decoded value who each append to it do not share the result.
-func (r *buffer) blob() []byte {
-	data := r.next(r.count())
+func (c *buffer) blob() []byte {
+	data := c.next(c.count())
 	b := make([]byte, len(data))
 	copy(b, data)
 	return b
