@@ -164,7 +164,7 @@ func (c *committer) record(events []StoreEvent) error {
 	if errors.Is(err, ErrOutcomeUnknown) {
 		c.refusal = fmt.Errorf("%w; the store takes no more writes until it is reopened", err)
 	}
-	return err
+	return turnedDown{err}
 }
 
 // nextCommit returns the commit that events would make.

@@ -2,6 +2,7 @@ package rowstore
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -25,10 +26,14 @@ type delivery struct {
 	matched  []*Registration
 }
 
-// announce gives a write's commit, if it made one, to every subscriber, and then
-// makes and delivers the commits that follow from it.
-func (s *Store) announce(events []StoreEvent) {
+// conclude gives a write's commit to every subscriber, and then makes and delivers the
+// commits that follow from it. If the write was turned down, perhaps for lack of room, it
+// expires what it can instead: otherwise a full store would never take a write again.
+func (s *Store) conclude(events []StoreEvent, err error) {
 	if events == nil {
+		if _, ok := errors.AsType[turnedDown](err); ok && s.txn.retentions != nil && s.refusal == nil {
+			s.retainWithoutCommit(true)
+		}
 		return
 	}
 	s.write.number++
@@ -94,14 +99,14 @@ func (s *Store) followUp() (events []StoreEvent) {
 		if len(w.cascade.answers) > 0 {
 			events = s.applyAnswer()
 			if events != nil {
-				w.nextRetention = 0
+				w.nextRetention, w.agesOnly = 0, false
 			}
 			continue
 		}
 		var ran bool
 		events, ran = s.retain()
 		if !ran {
-			s.noteOverTarget()
+			s.settleRetentions()
 			w.endFollowUps()
 		}
 	}

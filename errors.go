@@ -30,7 +30,7 @@ var (
 
 	// ErrTypeMismatch is returned for a row that disagrees with a live row on a
 	// component's type or a timeline's kind, and by [Component.Decode] and
-	// [Component.CheckType]. A refused write runs no retention, so remove the old
+	// [Component.CheckType]. Such a write runs no retention, so remove the old
 	// rows with [Store.DeleteWhere].
 	ErrTypeMismatch = errors.New("type mismatch")
 
@@ -83,6 +83,12 @@ var (
 	// removed in place of older ones.
 	ErrOverTarget = errors.New("over target")
 )
+
+// turnedDown marks the error of a write that was good in itself, but that a rule, Update's
+// function or the journal refused.
+type turnedDown struct{ error }
+
+func (e turnedDown) Unwrap() error { return e.error }
 
 // errorf returns an error that reads "rowstore: " and the message, and that
 // wraps sentinel.

@@ -1,7 +1,11 @@
 package rowstore
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"math"
+	"sync"
 	"time"
 
 	"github.com/rowstore-go/rowstore/internal/sweep"
@@ -12,6 +16,11 @@ import (
 // The protections other than Protect go by cells. A cleared cell counts for them
 // only while there is a live value for it to hide. So under ProtectLatest, a
 // despawned entity loses its values first, and then the row that cleared them.
+//
+// Whatever the options, collecting does not make a cleared value current again. A
+// component's last row on a timeline, or its last static row, stays if it is a clear that
+// hides a value. Rows that only keep each other in this way go together. A value that
+// arrives after its clear has gone is new.
 type GCOptions struct {
 	// Target is required.
 	Target GCTarget
@@ -32,15 +41,25 @@ type GCOptions struct {
 	// noisy subtree cannot push out a quiet one. Protections are still judged over the
 	// whole store. Descending is ignored.
 	Scope Query
+	// Fair shares a [KeepBytes] or [KeepRows] target among the children of Scope.Entity, each
+	// with its subtree, or with no Scope among the top-level paths. The next row to go is the
+	// oldest of whichever child holds most, and in a tie the lowest id. The rows of Scope.Entity
+	// itself count as one more child.
+	//
+	// So the total is capped however many children appear, and a child within an equal share
+	// loses nothing, unless the protected rows of others exceed their shares. A child that has
+	// gone quiet keeps its share, so add a [MaxAge] too. Fair with another target, or with a
+	// Scope that has an Entity but no Subtree, is an [ErrInvalidArgument].
+	Fair bool
 }
 
 // GC removes whole rows as one commit, lowest id first, until the target is met
 // or only protected rows are left. It removes no more than the target needs.
 // Rows whose ids come from a fast clock therefore go last.
 //
-// It costs O(log n) for each row that it removes or passes over; a target with a
-// timeline adds O(log n) an entity, and a Scope O(log n) for each row in it. Reads
-// may wait meanwhile. Bad options get [ErrInvalidArgument]; nothing is clamped.
+// It costs O(log n) for each row that it removes or passes over; a Scope, Fair or a
+// target with a timeline adds O(log n) for each entity concerned. Reads may wait meanwhile.
+// Bad options get [ErrInvalidArgument]; nothing is clamped.
 func (s *Store) GC(opts GCOptions) (events []StoreEvent, err error) {
 	if err := opts.check(); err != nil {
 		return nil, err
@@ -50,7 +69,7 @@ func (s *Store) GC(opts GCOptions) (events []StoreEvent, err error) {
 			_, err := tx.collect(sweep.Once(tx.index, opts.inner()))
 			return err
 		})
-		s.announce(events)
+		s.conclude(events, err)
 		return err
 	})
 	return events, err
@@ -58,7 +77,7 @@ func (s *Store) GC(opts GCOptions) (events []StoreEvent, err error) {
 
 // inner returns options that share no memory with o.
 func (o *GCOptions) inner() sweep.Options {
-	opts := sweep.Options{Target: o.Target.target, Scope: o.Scope.filter(), ProtectLatest: o.ProtectLatest, IncludeStatic: o.IncludeStatic, Budget: o.Budget}
+	opts := sweep.Options{Target: o.Target.target, Scope: o.Scope.filter(), ProtectLatest: o.ProtectLatest, IncludeStatic: o.IncludeStatic, Budget: o.Budget, Fair: o.Fair}
 	for _, q := range o.Protect {
 		opts.Protect = append(opts.Protect, q.filter())
 	}
@@ -75,6 +94,10 @@ func (o *GCOptions) check() error {
 		return errorf(ErrInvalidArgument, "ProtectLatest %d is negative", o.ProtectLatest)
 	case o.Budget < 0:
 		return errorf(ErrInvalidArgument, "Budget %v is negative", o.Budget)
+	case o.Fair && o.Target.target.Kind != sweep.KeepBytes && o.Target.target.Kind != sweep.KeepRows:
+		return errorf(ErrInvalidArgument, "Fair needs KeepBytes or KeepRows, not %v", o.Target)
+	case o.Fair && o.Scope.Entity.Clean() != "" && !o.Scope.Subtree:
+		return errorf(ErrInvalidArgument, "Fair shares the target among the children of %q, so its Scope needs Subtree", string(o.Scope.Entity))
 	}
 	for i := range o.Protect {
 		if err := o.Protect[i].check(); err != nil {
@@ -117,7 +140,9 @@ func Horizon(s Stamp) GCTarget {
 	return gcTarget(sweep.Target{Kind: sweep.Horizon, N: s.Time, Timeline: s.Timeline.tl}).unless(s.Timeline.Name() == "", "it has no timeline")
 }
 
-// KeepBytes removes rows until [Stats.Bytes] is at most n.
+// KeepBytes removes rows until [Stats.Bytes] is at most n. A row that exceeds n by itself
+// goes first, so that it does not empty the store. While it is protected, its
+// [Row.SizeBytes] is not counted against the other rows.
 func KeepBytes(n int64) GCTarget {
 	return gcTarget(sweep.Target{Kind: sweep.KeepBytes, N: n}).unless(n < 0, "the size is negative")
 }
@@ -187,22 +212,20 @@ func (t GCTarget) String() string {
 // store of current values, in which a despawned entity leaves nothing; so a late row
 // can bring one back.
 //
-// After a write and its triggers' commits, each retention runs in the order
-// given, as a commit of its own, before the write returns. Each obeys its own
-// protections and no other's. There is no timer, and a write that changes
-// nothing runs none, so an idle store keeps rows past their age. One that runs
-// out of Budget carries on at the next write. The amortised cost does not grow
-// with the number of protected rows or entities, nor with that of scopes whose
-// entities the write misses. Those still expire by the clock, which a write reads
-// once for each different age.
+// After a write and its triggers' commits, each retention runs as a commit of its own,
+// before the write returns. They run in the order given, except that a size target waits for
+// those whose scopes lie strictly inside its own. Each obeys its own protections and no
+// other's. The amortised cost does not grow with the number of protected rows or entities,
+// nor with that of the scopes that the write misses.
 //
-// If protected rows alone exceed a size target, writes still succeed;
-// [Stats.OverTarget] is true, and the error handler hears [ErrOverTarget] each
-// time it turns true.
+// A write that changes nothing runs no retention, so an idle store keeps rows past their age
+// unless you call [Store.RunRetention]. A write that a rule, Update's function or the journal
+// refuses does run the age retentions that are due, so that the next can succeed. A retention
+// that runs out of Budget carries on at the next write.
 //
-// A row that exceeds KeepBytes on its own goes first, unless it is protected, and
-// so does not empty the store. If older rows stay because of that, the error
-// handler hears [ErrOverTarget].
+// If protected rows alone exceed a size target, writes still succeed. [Stats.OverTarget] is
+// then true, and the error handler receives [ErrOverTarget] each time that a retention goes
+// over. So it does when a row that exceeds KeepBytes by itself is removed ahead of older rows.
 func WithRetention(opts GCOptions) Option {
 	return func(c *config) error {
 		if err := opts.check(); err != nil {
@@ -219,45 +242,148 @@ func WithRetention(opts GCOptions) Option {
 	}
 }
 
+// RunRetention removes rows as they reach the age of a [MaxAge] or [MaxAgeOn] retention, at
+// most a sixteenth of that age late, with no write needed. It also finishes collections that
+// ran out of Budget. It starts with what is due already, and then sleeps until more is. On a
+// replica it waits for [Replica.Promote]. A store starts no goroutine, so start one for it:
+//
+//	go store.RunRetention(ctx)
+//
+// Views and triggers receive its commits as they do any other. It returns ctx's error, or the
+// error of a removal that failed. So it returns [ErrClosed] no later than its first removal
+// after the store's journal was closed.
+func (s *Store) RunRetention(ctx context.Context) error {
+	wake := make(chan struct{}, 1)
+	s.sleepers.all.Store(wake, nil)
+	defer s.sleepers.all.Delete(wake)
+	timer := time.NewTimer(math.MaxInt64)
+	defer timer.Stop()
+	for ctx.Err() == nil {
+		deadline := int64(math.MaxInt64)
+		err := s.exclude(func() (err error) {
+			if !s.following {
+				deadline, err = s.retainUnasked()
+			}
+			s.sleepers.until = deadline
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		switch timer.Stop(); deadline {
+		case 0:
+			continue
+		case math.MaxInt64:
+		default:
+			timer.Reset(cmp.Or(max(time.Until(time.Unix(0, deadline)), 0), time.Millisecond))
+		}
+		select {
+		case <-timer.C:
+		case <-wake:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
+
+// retainUnasked runs the retentions without a write. It returns when to do so again, in
+// Unix nanoseconds, or 0 for at once.
+func (s *Store) retainUnasked() (deadline int64, err error) {
+	rs, w := s.txn.retentions, &s.write
+	if s.refusal != nil || rs == nil {
+		return math.MaxInt64, s.refusal
+	}
+	rs.Attend()
+	s.sleepers.until = 0
+	w.failure = &err
+	defer func() { w.failure = nil }()
+	s.retainWithoutCommit(false)
+	return min(w.deadline, rs.Deadline()), err
+}
+
+// sleepers are the calls of RunRetention.
+type sleepers struct {
+	all   sync.Map // their channels
+	until int64    // when they will wake by themselves; the writer's
+}
+
+func (sl *sleepers) wakeFor(deadline int64) {
+	if deadline >= sl.until {
+		return
+	}
+	sl.until = 0
+	for wake := range sl.all.Range {
+		select {
+		case wake.(chan struct{}) <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// retainWithoutCommit is step 6 of a write that has made no commit of its own.
+func (s *Store) retainWithoutCommit(agesOnly bool) {
+	w := &s.write
+	w.number++
+	w.pending, w.agesOnly = true, agesOnly
+	s.resume()
+}
+
+// A retention is what the store keeps beside each of its sweeps.
+type retention struct {
+	target    GCTarget
+	lastWrite uint64 // in which it made a commit
+}
+
 // retain runs the next retention that has work, and returns its commit's events, if
 // any. It is false if there is no such retention.
 func (s *Store) retain() (_ []StoreEvent, ran bool) {
+	w := &s.write
 	if s.txn.retentions == nil {
 		return nil, false
 	}
-	w, number := s.txn.retentions.Next(s.write.nextRetention)
-	if w == nil {
+	sw, number, next := s.txn.retentions.Next(w.nextRetention, w.agesOnly)
+	if sw == nil {
 		return nil, false
 	}
-	s.write.nextRetention = number + 1
+	w.nextRetention = next
 
 	var result sweep.Result
-	events, err := s.commit(s.write.followUps, func(tx *txn) (err error) {
-		result, err = tx.collect(w)
+	events, err := s.commit(w.followUps, func(tx *txn) (err error) {
+		result, err = tx.collect(sw)
 		return err
 	})
+	rt := &s.retentions[number]
 	switch r := result.Oversized; {
+	case err != nil && w.failure != nil:
+		w.followUps, *w.failure = nil, during(err, "retention %v", rt.target)
 	case err != nil:
-		s.write.followUpFailed(during(err, "retention %v", s.targets[number]))
+		w.followUpFailed(during(err, "retention %v", rt.target))
 	case r != nil:
-		s.write.report(errorf(ErrOverTarget, "retention %v: row %v at %.200q, of %d bytes, does not fit even alone, and was removed in place of older rows",
-			s.targets[number], RowID{r.ID}, r.Layout().Entity, r.Footprint(r.Shape())))
+		w.report(errorf(ErrOverTarget, "retention %v: row %v at %.200q, of %d bytes, does not fit even alone, and was removed in place of older rows",
+			rt.target, RowID{r.ID}, r.Layout().Entity, r.Footprint(r.Shape())))
+	}
+	// A retention's first commit starts a new chain of triggers' answers. Only if it has to
+	// run again can it be part of a loop.
+	if events != nil && rt.lastWrite != w.number {
+		rt.lastWrite, w.cascade.depth = w.number, 0
 	}
 	return events, true
 }
 
-// noteOverTarget brings [Stats.OverTarget] up to date, once retention is done.
-func (s *Store) noteOverTarget() {
-	over := s.txn.retentions != nil && s.txn.retentions.Settle()
-	if over == s.state.overTarget {
+// settleRetentions brings [Stats.OverTarget] up to date, once retention is done.
+func (s *Store) settleRetentions() {
+	if s.txn.retentions == nil {
 		return
 	}
-	s.mu.Lock()
-	s.state.overTarget = over
-	s.forgetSnapshot()
-	s.mu.Unlock()
-	if over {
-		number, rows, bytes := s.txn.retentions.FirstOver()
-		s.write.report(errorf(ErrOverTarget, "retention %d, %v: %d protected rows, of %d bytes counted", number, s.targets[number], rows, bytes))
+	over, deadline := s.txn.retentions.Settle(func(o sweep.Overflow) {
+		s.write.report(errorf(ErrOverTarget, "retention %d, %v: protected rows keep it at %d, in %d rows", o.Number, s.retentions[o.Number].target, o.Size, o.Rows))
+	})
+	s.write.deadline = deadline
+	s.sleepers.wakeFor(deadline)
+	if over != s.state.overTarget {
+		s.mu.Lock()
+		s.state.overTarget = over
+		s.forgetSnapshot()
+		s.mu.Unlock()
 	}
 }

@@ -64,11 +64,7 @@ func (r *Replica) Store() *Store { return r.store }
 // The ids were judged by the leader, and are not judged again.
 func (r *Replica) Apply(c Commit) error {
 	s := r.store
-	if err := s.lock(true); err != nil {
-		return err
-	}
-	defer s.unlock()
-	return s.runToCommit(func() error {
+	return s.exclude(func() error {
 		if err := r.check(&c); err != nil {
 			return err
 		}
@@ -76,7 +72,7 @@ func (r *Replica) Apply(c Commit) error {
 		if err != nil {
 			return diverged(&c, err)
 		}
-		s.announce(events)
+		s.conclude(events, nil)
 		return nil
 	})
 }

@@ -71,7 +71,7 @@ func (s *Store) runRules(draft []StoreEvent) ([]StoreEvent, error) {
 	for n, rule := range s.rules {
 		more, err := rule(s, in.diffs[:len(in.diffs):len(in.diffs)])
 		if err != nil {
-			return nil, fmt.Errorf("rowstore: rule %d refused the write: %w", n, err)
+			return nil, turnedDown{fmt.Errorf("rowstore: rule %d refused the write: %w", n, err)}
 		}
 		for i, d := range more {
 			if err := s.listForRules(d, i); err != nil {

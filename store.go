@@ -22,12 +22,13 @@ type Store struct {
 	committer
 
 	// These belong to the holder of writer.
-	write     write
-	rules     []Rule
-	targets   []GCTarget // of the retentions
-	backlog   backlog
-	watched   bool // there has been a watcher
-	following bool // this is a replica that has not been promoted
+	write      write
+	rules      []Rule
+	retentions []retention // in the order given
+	sleepers   sleepers
+	backlog    backlog
+	watched    bool // there has been a watcher
+	following  bool // this is a replica that has not been promoted
 
 	delivered   atomic.Uint64 // the last event that every subscriber has received, if watched
 	subscribers subscribers
@@ -58,11 +59,12 @@ func (s *Store) startWriting(c config) {
 	record.RaiseIDs(s.state.idMark)
 	var opts []sweep.Options
 	for _, o := range c.retentions {
-		opts, s.targets = append(opts, o.inner()), append(s.targets, o.Target)
+		opts, s.retentions = append(opts, o.inner()), append(s.retentions, retention{target: o.Target})
 	}
 	if opts != nil {
 		s.txn.retentions = sweep.Retain(s.txn.index, opts)
 	}
+	s.sleepers.wakeFor(0)
 }
 
 // Hold calls f between two writes. While f runs, writes wait and reads go on, and r and

@@ -22,7 +22,8 @@ const (
 // has heard the present one and before the write returns. If they fail, the
 // error handler hears and the write stands. It also hears, with [ErrCascade],
 // when one write leads to more than 4,096 such commits or a chain of more than
-// 64; further diffs are then dropped until that write returns.
+// 64; further diffs are then dropped until that write returns. Answers to the commits
+// of different retentions do not make a chain.
 //
 // A nil trigger or a bad option gets [ErrInvalidArgument].
 func (s *Store) RegisterTrigger(t Trigger, opts ...ViewOption) (*Registration, error) {

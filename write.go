@@ -107,7 +107,9 @@ func (s *Store) Update(f func(r Reader) ([]StoreDiff, error)) (events []StoreEve
 		var diffs []StoreDiff
 		s.writer.Run(lock.Writing, func() { diffs, err = f(s) })
 		if err != nil {
-			return fmt.Errorf("rowstore: Update: %w", err)
+			err = turnedDown{fmt.Errorf("rowstore: Update: %w", err)}
+			s.conclude(nil, err)
+			return err
 		}
 		events, err = s.submit(appendDraft(nil, diffs))
 		return err
@@ -136,12 +138,12 @@ func (s *Store) draftAndSubmit(draft func() []StoreEvent) (events []StoreEvent, 
 // the events that it returns.
 func (s *Store) submit(draft []StoreEvent) (events []StoreEvent, err error) {
 	if s.rules != nil {
-		if draft, err = s.runRules(draft); err != nil {
-			return nil, err
-		}
+		draft, err = s.runRules(draft)
 	}
-	events, err = s.commit(nil, func(tx *txn) error { return tx.apply(draft) })
-	s.announce(events)
+	if err == nil {
+		events, err = s.commit(nil, func(tx *txn) error { return tx.apply(draft) })
+	}
+	s.conclude(events, err)
 	return events, err
 }
 
@@ -159,7 +161,12 @@ type write struct {
 	pending       bool // triggers and retention may yet make commits
 	cascade       cascade
 	nextRetention int
+	agesOnly      bool         // only the retentions that go by the clock may run
 	followUps     []StoreEvent // room for those commits
+
+	// These are for RunRetention.
+	failure  *error // where a retention's error goes, if not to the error handler
+	deadline int64
 }
 
 // maxScratch is the most elements that a store keeps room for between writes.
@@ -183,7 +190,7 @@ func (w *write) followUpFailed(err error) {
 }
 
 func (w *write) endFollowUps() {
-	w.pending, w.cascade, w.nextRetention = false, cascade{}, 0
+	w.pending, w.cascade, w.nextRetention, w.agesOnly = false, cascade{}, 0, false
 	w.followUps = recycle(w.followUps)
 }
 
@@ -202,6 +209,15 @@ func (s *Store) transact(f func() error) error {
 		}
 		return f()
 	})
+}
+
+// exclude is transact for a caller that has its own view of whether the store takes writes.
+func (s *Store) exclude(f func() error) error {
+	if err := s.lock(true); err != nil {
+		return err
+	}
+	defer s.unlock()
+	return s.runToCommit(f)
 }
 
 // runToCommit calls f, with the writer lock held, once it is sure that delivering a

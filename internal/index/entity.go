@@ -44,13 +44,15 @@ func (e *Entity) hasShape(sh *record.Shape) bool {
 	return t != nil && t.hasShape(sh)
 }
 
-// add inserts a row with layout l, and returns what that adds to the estimate.
-func (e *Entity) add(r *record.Record, l *record.Layout, newest bool) (bytes int64) {
+// add inserts a row with layout l, and returns what that adds to the estimate beside
+// the row's own bytes.
+func (e *Entity) add(r *record.Record, l *record.Layout, own int64, newest bool) (bytes int64) {
 	t := e.tableOf(l.Shape.IsStatic())
 	if t == nil {
 		t = e.addTable(l.Shape)
 		bytes = secondTableBytes
 	}
+	t.rowBytes += own
 	return bytes + t.add(r, l.Shape, newest)
 }
 
@@ -66,8 +68,9 @@ func (e *Entity) addTable(sh *record.Shape) *table {
 
 // remove deletes a row. It returns what that takes from the estimate, and
 // whether the row was the last of its shape.
-func (e *Entity) remove(r *record.Record, sh *record.Shape) (bytes int64, lastOfShape bool) {
+func (e *Entity) remove(r *record.Record, sh *record.Shape, own int64) (bytes int64, lastOfShape bool) {
 	t := e.tableOf(sh.IsStatic())
+	t.rowBytes -= own
 	bytes = t.bytes()
 	lastOfShape = t.remove(r, sh)
 	bytes -= t.bytes()
@@ -157,6 +160,14 @@ func (e *Entity) HasValue(name string) bool {
 
 // HasClears reports whether any row has a cleared cell.
 func (e *Entity) HasClears() bool { return e.hasClears() || e.static != nil && e.static.hasClears() }
+
+// IsRegular reports whether the timed rows have one shape, and times that never go back.
+func (e *Entity) IsRegular() bool { return e.more == nil }
+
+// IsInOrder reports whether the timed rows are known to come in one order on all their timelines.
+func (e *Entity) IsInOrder() bool {
+	return e.more == nil || e.more.census.timelines < 2 || len(e.more.census.descents) == 0
+}
 
 // IsPlainlyOld reports whether a timed row has n others after it in every series, if
 // that can be told without a search, as it can among regular rows.

@@ -37,26 +37,69 @@ const (
 )
 
 // rowBytes is what a row costs wherever it is.
-func rowBytes(r *record.Record, sh *record.Shape) int64 {
-	return r.Footprint(sh) + int64(2*entryBytes+len(sh.Timelines)*(columnBytes-8)+sh.Words()*8)
+func rowBytes(r *record.Record, sh *record.Shape) int64 { return r.Footprint(sh) + placeBytes(sh) }
+
+// placeBytes is what a row's places in the trees cost.
+func placeBytes(sh *record.Shape) int64 {
+	return int64(2*entryBytes + len(sh.Timelines)*(columnBytes-8) + sh.Words()*8)
 }
 
-// regularRowBytes is what a row adds to a regular table that has so many others.
-func regularRowBytes(r *record.Record, sh *record.Shape, others int) int64 {
-	bytes := rowBytes(r, sh)
+// slackOf is what a row adds to a regular table that has so many others, beside its [rowBytes].
+func slackOf(sh *record.Shape, others int) int64 {
 	if others < slackRows {
-		bytes += int64(entrySlack + len(sh.Timelines)*columnSlack)
+		return int64(entrySlack + len(sh.Timelines)*columnSlack)
 	}
-	return bytes
+	return 0
 }
 
 // entityBytes covers an Entity, its layout and its places in the maps.
 func entityBytes(path string) int64 { return int64(80 + 30*word + len(path)) }
 
 // SoleBytes returns the estimate of an index that has just one row.
-func SoleBytes(r *record.Record) int64 {
-	l := r.Layout()
-	return regularRowBytes(r, l.Shape, 0) + entityBytes(l.Entity) + l.Shape.SoleBytes()
+func SoleBytes(r *record.Record) int64 { return rowBytes(r, r.Shape()) + overheadOf(r.Layout()) }
+
+func overheadOf(l *record.Layout) int64 {
+	return slackOf(l.Shape, 0) + entityBytes(l.Entity) + l.Shape.SoleBytes()
+}
+
+// A change is what adding or removing one row did to its entity.
+type change struct {
+	bytes int64
+	shape bool // the row was the entity's first or last of its shape
+}
+
+// sizes lets a GC know that no row is too large, without looking at any.
+type sizes struct {
+	rows     [64]int // by the number of bits in their [rowBytes]
+	overhead int64   // the greatest [overheadOf] so far
+}
+
+// count follows a row that has come or gone. Its own bytes are among the others.
+func (ix *Index) count(own, bytes int64, sign int) {
+	ix.last = change{bytes: int64(sign) * bytes}
+	ix.bytes += ix.last.bytes
+	ix.sizes.rows[bits.Len64(uint64(own))%64] += sign
+}
+
+// countEdge follows count, if the row may have been the first or last of its entity or
+// of its shape there. An entity that lingers counts as gone.
+func (ix *Index) countEdge(l *record.Layout, entity, shape bool, sign int64) {
+	if entity {
+		ix.last.bytes += sign * entityBytes(l.Entity)
+	}
+	if ix.last.shape = entity || shape; ix.last.shape {
+		ix.sizes.overhead = max(ix.sizes.overhead, overheadOf(l))
+	}
+}
+
+// MayExceed is false if no row's [SoleBytes] are above a limit.
+func (ix *Index) MayExceed(limit int64) bool {
+	for n, rows := range ix.sizes.rows {
+		if rows > 0 && 1<<n+ix.sizes.overhead > limit {
+			return true
+		}
+	}
+	return false
 }
 
 // bytes estimates the entity, apart from its rows' own [rowBytes] and their shapes.

@@ -21,6 +21,8 @@ type Index struct {
 	inTheWay    shrinkmap.Map[clashKey, record.ID]
 	lingering   []*Entity // see [Index.Remove]
 	lastRemoval int       // its rank by id
+	last        change    // see [Share.Count]
+	sizes       sizes
 }
 
 // entityDegree is small because a write after a Freeze copies a path of nodes.
@@ -53,16 +55,20 @@ func (ix *Index) Add(r *record.Record) (*Entity, error) {
 	}
 	// Most rows are the newest, and like their entity's others.
 	sh, t := l.Shape, &e.table
+	own := rowBytes(r, sh)
+	bytes := own
 	switch words := r.Words(sh); {
 	case t.more == nil && isOrdered(t.rows.LastKeys(), words[:len(sh.Timelines)]):
 		r.Share(t.base)
-		ix.bytes += regularRowBytes(r, sh, t.rows.Len())
+		bytes += slackOf(sh, t.rows.Len())
 		t.rows.Append(r, words, 0)
 	case t.more != nil && t.hasForksFor(words):
-		ix.bytes += t.appendForked(r, words) + rowBytes(r, sh)
+		bytes += t.appendForked(r, words)
 	default:
-		ix.bytes += t.add(r, sh, true) + rowBytes(r, sh)
+		bytes += t.add(r, sh, true)
 	}
+	t.rowBytes += own
+	ix.count(own, bytes, +1)
 	ix.rows.Append(r, nil, 0)
 	return e, nil
 }
@@ -79,7 +85,9 @@ func (ix *Index) addAnywhere(e *Entity, r *record.Record) (*Entity, error) {
 		return nil, ErrLive
 	}
 	l := r.Layout()
-	if !e.hasShape(l.Shape) {
+	newEntity := e == nil || e.IsEmpty()
+	newShape := !e.hasShape(l.Shape)
+	if newShape {
 		if e != nil && e.IsEmpty() {
 			ix.dropEntity(e, e.base.Shape)
 			e = nil
@@ -96,7 +104,9 @@ func (ix *Index) addAnywhere(e *Entity, r *record.Record) (*Entity, error) {
 		e = ix.copyEntity(e)
 	}
 	newest := rank == ix.rows.Len()
-	ix.bytes += e.add(r, l, newest) + rowBytes(r, l.Shape)
+	own := rowBytes(r, l.Shape)
+	ix.count(own, own+e.add(r, l, own, newest), +1)
+	ix.countEdge(l, newEntity, newShape, +1)
 	ix.rows.Insert(rank, r, nil, 0)
 	return e, nil
 }
@@ -116,18 +126,20 @@ func (ix *Index) Remove(like *record.Record, linger bool) (*record.Record, *Enti
 	ix.lastRemoval = rank
 
 	l := r.Layout()
-	e := ix.EntityOf(l)
+	e, own := ix.EntityOf(l), rowBytes(r, l.Shape)
 	if ix.isPlain(e, l) && e.more == nil && e.rows.Len() > 1 && e.rows.First() == r {
 		// Most rows are the oldest of a regular entity.
 		e.rows.Remove(0)
-		ix.bytes -= regularRowBytes(r, l.Shape, e.rows.Len())
+		e.rowBytes -= own
+		ix.count(own, own+slackOf(l.Shape, e.rows.Len()), -1)
 		return r, e
 	}
 	if e.epoch != ix.epoch {
 		e = ix.copyEntity(e)
 	}
-	freed, lastOfShape := e.remove(r, l.Shape)
-	ix.bytes -= freed + rowBytes(r, l.Shape)
+	freed, lastOfShape := e.remove(r, l.Shape, own)
+	ix.count(own, own+freed, -1)
+	ix.countEdge(l, e.IsEmpty(), lastOfShape, -1)
 	switch {
 	case e.IsEmpty() && linger && e.base.Shape == l.Shape:
 		ix.lingering = append(ix.lingering, e)

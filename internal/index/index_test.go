@@ -274,7 +274,7 @@ func TestTheShareOfWholeEntitiesIsTheirOwnEstimate(t *testing.T) {
 	g := &generator{Rand: rand.New(rand.NewPCG(1, 0)), components: []string{"a", "b", "c"}}
 	ix, alone := New(), New()
 	add(t, ix, rowtest.Row(1<<30, "bus", rowtest.At(0), "a"))
-	var share Share
+	share := NewShare(true, false)
 	for step := range 2000 {
 		if step%100 == 0 {
 			g.changeHabits()
@@ -282,11 +282,11 @@ func TestTheShareOfWholeEntitiesIsTheirOwnEstimate(t *testing.T) {
 		if r := g.row(); step%3 > 0 || alone.Len() == 0 {
 			add(t, alone, r)
 			e, _ := ix.Add(r)
-			share.Count(e, r, +1)
+			share.Count(ix, e, r, +1)
 		} else {
 			r, _ = alone.Remove(alone.ByID().At(g.IntN(alone.Len())), false)
 			_, e := ix.Remove(r, false)
-			share.Count(e, r, -1)
+			share.Count(ix, e, r, -1)
 		}
 		require.Equal(t, alone.Bytes(), share.Bytes())
 	}

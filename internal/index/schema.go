@@ -33,7 +33,6 @@ func (v *View) Types(name string) []*record.Component {
 	return types
 }
 
-
 // addShape counts one more table with a shape, unless it clashes.
 func (ix *Index) addShape(sh *record.Shape) error {
 	if !ix.shapes.HasShape(sh) {

@@ -14,13 +14,15 @@ type Request struct {
 	query.Query
 	Descending bool
 	After      *record.Place // if set, only the rows that come after it
+	// ByEntity looks for the whole store's rows in each entity, which is quicker for a rare component.
+	ByEntity bool
 }
 
 // IsLocal reports whether the rows are in one entity's trees or in the tree of
 // all rows, so that finding them costs O(log n).
 func (q *Request) IsLocal() bool {
 	if q.Entity == "" {
-		return !q.ByTime()
+		return !q.ByTime() && !q.ByEntity
 	}
 	return !q.Subtree
 }
@@ -69,7 +71,12 @@ func (v *View) selection(q *Request, borrow bool) Selection {
 		switch {
 		case t == nil, q.Component != "" && !t.has(q.Component):
 		case t.isMixed():
-			add(Series{order: byID(&t.rows)}, q.Component)
+			// The marks in the table's own tree are kept while it has columns, or is static.
+			if f, _ := t.more.flags.Get(q.Component); q.Component != "" && f.bank == 0 && (t.rows.Width() > 0 || t.base.Shape.IsStatic()) {
+				add(Series{order: byID(&t.rows), has: f.has()}, "")
+			} else {
+				add(Series{order: byID(&t.rows)}, q.Component)
+			}
 		default:
 			add(Series{order: byID(&t.rows)}, "")
 		}

@@ -41,6 +41,21 @@ func (s Series) Previous(r *record.Record) *record.Record {
 	return s.order.tree.LastBefore(s.order.rank(r), s.has)
 }
 
+// Next returns the row after one of the series, or nil.
+func (s Series) Next(r *record.Record) *record.Record {
+	if after := s.span(s.order.rank(r)+1, s.order.Len()); after.Len() > 0 {
+		return after.At(0)
+	}
+	return nil
+}
+
+// Valued yields the rows that do not clear the component.
+func (s Series) Valued() iter.Seq[*record.Record] {
+	all := s.order.span(0, s.order.Len())
+	all.Filter = s.valued
+	return all.each(false)
+}
+
 // HasValueBefore reports whether any row before r does not clear the component.
 func (s Series) HasValueBefore(r *record.Record) bool {
 	return s.order.tree.CountBefore(s.order.rank(r), s.valued) > 0

@@ -29,11 +29,17 @@ func (s *Set) Add(r *record.Record) {
 	}
 }
 
-// Remove deletes a row, if it is there.
-func (s *Set) Remove(r *record.Record) {
-	if found, rank := s.ByID().find(r.ID); found != nil {
+// Remove deletes a row, and reports whether it was there.
+func (s *Set) Remove(r *record.Record) bool {
+	if s.First() == r { // most are, and this spares a look at the last
+		s.rows.Remove(0)
+		return true
+	}
+	found, rank := s.ByID().find(r.ID)
+	if found != nil {
 		s.rows.Remove(rank)
 	}
+	return found != nil
 }
 
 // A TimeSet is the rows of any entities on one timeline, apart from any [Index].

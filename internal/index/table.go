@@ -26,6 +26,8 @@ type table struct {
 	// for each, and one for base's Number, so that a scan need touch no record.
 	rows  tree
 	forks []fork // the lanes that have taken over from columns
+
+	rowBytes int64 // the sum of [rowBytes], which the table's owner keeps
 }
 
 type irregular struct {
@@ -212,6 +214,7 @@ func (t *table) rebuild() {
 		r := t.rows.At(rank)
 		fresh.add(r, r.Shape(), false)
 	}
+	fresh.rowBytes = t.rowBytes
 	*t = fresh
 }
 

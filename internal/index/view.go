@@ -3,6 +3,8 @@ package index
 import (
 	"iter"
 
+	"github.com/rowstore-go/rowstore/internal/query"
+
 	"github.com/google/btree"
 
 	"github.com/rowstore-go/rowstore/internal/record"
@@ -71,6 +73,18 @@ func (v *View) Subtree(root string) iter.Seq2[string, *Entity] {
 		// "cam1-old" sorts between "cam1" and "cam1/x", so take the root apart.
 		if e := v.Entity(root); e == nil || yield(root, e) {
 			v.entities.AscendRange(namedEntity{path: root + "/"}, namedEntity{path: root + string(rune('/'+1))}, visit)
+		}
+	}
+}
+
+// EntitiesOf yields the entities whose rows a query may pick, in order.
+func (v *View) EntitiesOf(q *query.Query) iter.Seq2[string, *Entity] {
+	if q.Subtree || q.Entity == "" {
+		return v.Subtree(q.Entity)
+	}
+	return func(yield func(string, *Entity) bool) {
+		if e := v.Entity(q.Entity); e != nil {
+			yield(q.Entity, e)
 		}
 	}
 }

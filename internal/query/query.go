@@ -23,6 +23,13 @@ func (q *Query) LacksTimeline() bool { return !q.ByTime() && (q.Min != 0 || q.Ma
 // PicksAll reports whether every row matches.
 func (q *Query) PicksAll() bool { return *q == Query{Subtree: q.Subtree} }
 
+// Contains reports whether q picks every row that other could.
+func (q *Query) Contains(other *Query) bool {
+	entities := q.Entity == "" || q.Entity == other.Entity && !other.Subtree || q.Subtree && record.InSubtree(q.Entity, other.Entity)
+	times := !q.ByTime() || q.Timeline == other.Timeline && q.Min <= other.Min && other.Max <= q.Max
+	return entities && times && (q.Component == "" || q.Component == other.Component)
+}
+
 // Narrowed returns a query that picks every row that both q and other do, and as few
 // more as one query can.
 func Narrowed(q, other Query) Query {

@@ -25,6 +25,10 @@ func RaiseIDs(hi uint64) {
 // once ids have run ahead of the wall clock.
 func MadeBefore(age time.Duration) (wall, local uint64) { return processClock.madeBefore(age) }
 
+// LocalAge returns how much steady time has passed since [NewID] made an id with a high
+// half, or 0 if it has made none so high or that is not known.
+func LocalAge(hi uint64) time.Duration { return processClock.age(hi) }
+
 var (
 	processStart = time.Now()
 	processClock = clock{read: readClock}
@@ -149,4 +153,21 @@ func (c *clock) lastMadeBy(now reading, age time.Duration) uint64 {
 		end = c.stretches[n].after
 	}
 	return min(s.first+uint64(now.steady-s.began-age), end+1)
+}
+
+// age is the inverse of lastMadeBy.
+func (c *clock) age(hi uint64) time.Duration {
+	now := c.read()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.stretches) == 0 || c.stretches[0].fake != now.fake || hi > c.last.Load() {
+		return 0
+	}
+	n := max(sort.Search(len(c.stretches), func(i int) bool { return c.stretches[i].after >= hi }), 1)
+	s := c.stretches[n-1]
+	made := s.began + time.Duration(max(hi, s.first)-s.first)
+	if n < len(c.stretches) {
+		made = min(made, c.stretches[n].began)
+	}
+	return max(now.steady-made, 0)
 }

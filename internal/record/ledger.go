@@ -21,15 +21,17 @@ type Ledger struct {
 }
 
 // Add counts one more use of a shape, and reports whether it is the first.
-func (l *Ledger) Add(sh *Shape) (first bool) { return l.count(sh, +1) }
+func (l *Ledger) Add(sh *Shape) (first bool) { return l.Count(sh, +1) }
 
 // Remove is the inverse of Add, and reports whether that was the last use.
-func (l *Ledger) Remove(sh *Shape) (last bool) { return l.count(sh, -1) }
+func (l *Ledger) Remove(sh *Shape) (last bool) { return l.Count(sh, -1) }
 
-func (l *Ledger) count(sh *Shape, delta int) (cameOrWent bool) {
+// Count changes the number of uses of a shape, and reports whether that was or is now zero.
+func (l *Ledger) Count(sh *Shape, delta int) (cameOrWent bool) {
 	if !l.shapes.Add(sh, delta) {
 		return false
 	}
+	delta = max(-1, min(delta, +1))
 	bytes := sh.bytes()
 	for _, tl := range sh.Timelines {
 		if l.timelines.Add(tl, delta) {
@@ -96,7 +98,7 @@ type Names struct {
 // Count adds a row, if delta is +1, or takes one away, if it is -1.
 func (n *Names) Count(r *Record, delta int) {
 	l := r.Layout()
-	n.shapes.count(l.Shape, delta)
+	n.shapes.Count(l.Shape, delta)
 	if n.paths.Add(l.Entity, delta) {
 		n.pathBytes += int64(delta) * pathBytes(l.Entity)
 	}

@@ -122,6 +122,9 @@ func (sh *Shape) Words() int {
 // Clears reports whether any of the shape's cells is cleared.
 func (sh *Shape) Clears() bool { return sh.clears }
 
+// FixedFootprint returns the [Record.Footprint] of every row of the shape, unless that varies.
+func (sh *Shape) FixedFootprint() (int64, bool) { return int64(sh.footprint), sh.footprint != 0 }
+
 func (sh *Shape) varies() bool { return sh.size > sh.ends }
 
 // Timeline returns the index of tl, or -1.

@@ -3,6 +3,7 @@ package storetest_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"pgregory.net/rapid"
@@ -12,11 +13,8 @@ import (
 
 // gcRule is a GC's options, with a way to describe its target for any rows.
 type gcRule struct {
-	opts  rowstore.GCOptions
-	sized bool // a retention with this target can be over it
-	aim   func(inScope modelRows) modelGC
-
-	oversized func(*modelRow) bool // see modelGC
+	opts rowstore.GCOptions
+	aim  func(inScope modelRows) modelGC
 }
 
 func (rule gcRule) on(rows modelRows) modelGC {
@@ -25,41 +23,48 @@ func (rule gcRule) on(rows modelRows) modelGC {
 	return gc
 }
 
+func (rule gcRule) isCap() bool {
+	target := rule.opts.Target.String()
+	return strings.HasPrefix(target, "KeepRows") || strings.HasPrefix(target, "KeepBytes")
+}
+
 func ruleFor(target rowstore.GCTarget, aim func(modelRows) modelGC) gcRule {
 	return gcRule{opts: rowstore.GCOptions{Target: target}, aim: aim}
 }
 
 func keepRowsRule(n int) gcRule {
-	rule := ruleFor(rowstore.KeepRows(n), func(modelRows) modelGC {
-		return modelGC{met: func(left modelRows) bool { return len(left) <= n }}
+	return ruleFor(rowstore.KeepRows(n), func(modelRows) modelGC {
+		return modelGC{limit: int64(n), newScale: func(rows modelRows) scale {
+			left := int64(len(rows))
+			return scale{func() int64 { return left }, func(*modelRow) { left-- }}
+		}}
 	})
-	rule.sized = true
-	return rule
 }
 
-// keepBytesRule weighs rows in a scratch store, since a store's size depends
-// on its rows alone.
-func keepBytesRule(t *rapid.T, n int64) gcRule {
-	rule := ruleFor(rowstore.KeepBytes(n), func(rows modelRows) modelGC {
+// bytesGC weighs rows in a scratch store, since a store's size depends on its rows alone.
+func bytesGC(t *rapid.T, n int64) modelGC {
+	return modelGC{limit: n, newScale: func(rows modelRows) scale {
 		scratch := storeOf(t, realRows(rows)...)
-		return modelGC{
-			met: func(modelRows) bool { return scratch.Stats().Bytes <= n },
-			removed: func(r *modelRow) {
-				before := scratch.Stats().Bytes
-				if _, err := scratch.Delete(r.id); err != nil || scratch.Stats().Bytes >= before {
-					t.Fatalf("removing %v took the size from %d to %d: %v", r.row, before, scratch.Stats().Bytes, err)
-				}
-			},
+		return scale{func() int64 { return scratch.Stats().Bytes }, func(r *modelRow) {
+			before := scratch.Stats().Bytes
+			if _, err := scratch.Delete(r.id); err != nil || scratch.Stats().Bytes >= before {
+				t.Fatalf("removing %v took the size from %d to %d: %v", r.row, before, scratch.Stats().Bytes, err)
+			}
+		}}
+	}}
+}
+
+func keepBytesRule(t *rapid.T, n int64) gcRule {
+	return ruleFor(rowstore.KeepBytes(n), func(modelRows) modelGC {
+		gc := bytesGC(t, n)
+		gc.oversized = func(r *modelRow) bool {
+			if r.soleBytes == 0 {
+				r.soleBytes = storeOf(t, r.row).Stats().Bytes
+			}
+			return r.soleBytes > n
 		}
+		return gc
 	})
-	rule.sized = true
-	rule.oversized = func(r *modelRow) bool {
-		if r.soleBytes == 0 {
-			r.soleBytes = storeOf(t, r.row).Stats().Bytes
-		}
-		return r.soleBytes > n
-	}
-	return rule
 }
 
 func horizonGC(at rowstore.Stamp) modelGC {
@@ -123,6 +128,7 @@ const tinyBudget = time.Nanosecond
 // drawLimits adds a scope, protections and a budget to a rule.
 func (s *rowSource) drawLimits(t *rapid.T, rule gcRule, scope rowstore.Query) gcRule {
 	rule.opts.Scope = scope
+	rule.opts.Fair = rule.isCap() && (scope.Entity == "" || scope.Subtree) && oneIn(t, 2, "fair")
 	rule.opts.ProtectLatest = drawFrom(t, "latest", 0, 1, 2, 70)
 	rule.opts.Protect = rapid.SliceOfN(rapid.Custom(s.drawQuery), 0, drawFrom(t, "queries", 0, 2)).Draw(t, "protect")
 	rule.opts.IncludeStatic = oneIn(t, 3, "include static")
@@ -150,9 +156,10 @@ func (s *rowSource) drawGC(t *rapid.T, rows modelRows) gcRule {
 	case "KeepRows":
 		rule = keepRowsRule(int(lessShare(int64(len(rows)))))
 	case "KeepBytes", "DropFraction":
-		rule = keepBytesRule(t, lessShare(storeOf(t, realRows(rows)...).Stats().Bytes))
+		limit := lessShare(storeOf(t, realRows(rows)...).Stats().Bytes)
+		rule = keepBytesRule(t, limit)
 		if target == "DropFraction" {
-			rule.opts.Target = rowstore.DropFraction(share)
+			rule = ruleFor(rowstore.DropFraction(share), func(modelRows) modelGC { return bytesGC(t, limit) })
 		}
 	case "MaxAge":
 		rule = drawMaxAge(t)

@@ -37,6 +37,7 @@ type storeMachine struct {
 	opts       []rowstore.Option
 	journal    *auditJournal // or nil
 	retentions []gcRule
+	over       map[int]bool // which of them are over their targets
 	triggers   []*auditTrigger
 	rules      []*auditRule
 	hasBacklog bool // with room for every commit
@@ -51,7 +52,7 @@ type storeMachine struct {
 var checkInvariants = func(*rowstore.Store) error { return nil }
 
 func newStoreMachine(t *rapid.T) *storeMachine {
-	m := &storeMachine{model: naiveStore{used: map[rowstore.RowID]bool{}}}
+	m := &storeMachine{model: naiveStore{used: map[rowstore.RowID]bool{}}, over: map[int]bool{}}
 	m.opts = []rowstore.Option{rowstore.WithErrorHandler(func(err error) { m.heard = append(m.heard, err) })}
 	for range drawFrom(t, "retentions", 0, 1, 2, 3) {
 		rule := m.source.drawRetention(t)
@@ -107,8 +108,15 @@ func (m *storeMachine) expectCommit(t *rapid.T, commit modelCommit, causes []err
 
 	var reports [][]error
 	if len(commit.diffs) > 0 {
-		reports = m.settle(t, commit)
+		reports = m.settle(t, settling{written: commit})
+	} else if errors.Is(err, errVeto) || errors.Is(err, errDiskFull) {
+		reports = m.settle(t, settling{agesOnly: true})
 	}
+	m.expectFollowUps(t, first, reports)
+}
+
+// expectFollowUps judges what the error handler and the watchers have had, from a commit on.
+func (m *storeMachine) expectFollowUps(t *rapid.T, first int, reports [][]error) {
 	require.Len(t, m.heard, len(reports), "the error handler should have heard %v", reports)
 	for i, err := range m.heard {
 		requireOneOf(t, err, reports[i])
@@ -175,9 +183,6 @@ func (m *storeMachine) Insert(t *rapid.T) { m.insertEach(t, m.drawRows(t, m.sour
 func (m *storeMachine) InsertBatch(t *rapid.T) { m.insertBatch(t, m.drawRows(t, m.source.drawRow)) }
 
 func (m *storeMachine) InsertOdd(t *rapid.T) {
-	if slices.ContainsFunc(m.retentions, func(r gcRule) bool { return r.oversized != nil && r.opts.Budget == tinyBudget }) {
-		t.Skip("when a once-protected oversized row goes depends on how far the budget got")
-	}
 	m.insertBatch(t, m.drawRows(t, m.source.drawOddRow))
 }
 

@@ -91,7 +91,7 @@ func (m *storeMachine) SaveAndLoad(t *rapid.T) {
 			w.read(t, len(w.queue)+1)
 		}
 		m.store, m.model.modelState = loaded.Store(), want
-		m.views, m.triggers, m.watchers = nil, nil, nil
+		m.views, m.triggers, m.watchers, m.over = nil, nil, nil, map[int]bool{}
 		m.addView(t, rowstore.Query{})
 	}
 }

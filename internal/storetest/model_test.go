@@ -9,6 +9,7 @@ package storetest_test
 //	model_watch_test.go       watchers, and a model of their queues
 //	model_replica_test.go     a journal that sometimes fails, its replica, saving and loading
 //	model_gen_test.go         random rows and queries
+//	model_garbage_test.go     what a GC removes
 //	model_gc_test.go          random GC options and retentions
 //	model_ops_test.go         the state machine's operations
 //	model_window_test.go      windows, by a scan, and readers that ask during writes
@@ -18,7 +19,6 @@ package storetest_test
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -285,117 +285,4 @@ func (s *naiveStore) apply(diffs []modelDiff) (modelCommit, []error) {
 	s.modelState, s.commits = next, append(s.commits, commit)
 	maps.Copy(s.used, added)
 	return commit, nil
-}
-
-// modelGC is a GC's options beside a plain description of its opaque target.
-type modelGC struct {
-	opts    rowstore.GCOptions
-	met     func(rows modelRows) bool // nil: never
-	removed func(*modelRow)           // nil: met needs no notice
-	due     func(*modelRow) bool      // nil: every row
-	horizon *rowstore.Stamp
-	most    int // rows that the budget allows; 0: all
-
-	oversized func(*modelRow) bool // for a retention, whether a row goes first; or nil
-	jumped    func(*modelRow)      // hears of each that does
-}
-
-// inScope returns the rows that a GC counts.
-func (rows modelRows) inScope(scope rowstore.Query) modelRows {
-	if scope == (rowstore.Query{}) {
-		return rows
-	}
-	return slices.DeleteFunc(slices.Clone(rows), func(r *modelRow) bool { return !r.matches(scope) })
-}
-
-// garbage returns what gc removes, in id order: time and again the first row
-// that is due and unprotected among those left.
-func (rows modelRows) garbage(gc modelGC) []*modelRow {
-	left := slices.Clone(rows)
-	candidates := slices.DeleteFunc(slices.Clone(rows), func(r *modelRow) bool {
-		return !r.matches(gc.opts.Scope) || gc.due != nil && !gc.due(r) || slices.ContainsFunc(gc.opts.Protect, r.matches)
-	})
-	var garbage []*modelRow
-	for i := 0; i < len(candidates) && (gc.met == nil || !gc.met(left.inScope(gc.opts.Scope))); {
-		r := candidates[i]
-		byValue, byClear := left.protects(gc, r)
-		if byClear && !byValue {
-			i++
-			continue
-		}
-		if !byValue && gc.oversized != nil && !gc.oversized(r) {
-			if big := slices.IndexFunc(candidates, func(r *modelRow) bool {
-				return gc.oversized(r) && !left.protectsAtAll(gc, r)
-			}); big >= 0 {
-				i, r = big, candidates[big]
-				gc.jumped(r)
-			}
-		}
-		// Removing other rows never ends the protection that a value gives.
-		candidates = slices.Delete(candidates, i, i+1)
-		if !byValue {
-			at, _ := left.find(r.id)
-			left, garbage, i = slices.Delete(left, at, at+1), append(garbage, r), 0
-			if len(garbage) == gc.most {
-				break
-			}
-			if gc.removed != nil {
-				gc.removed(r)
-			}
-		}
-	}
-	slices.SortFunc(garbage, func(a, b *modelRow) int { return a.id.Compare(b.id) })
-	return garbage
-}
-
-func (rows modelRows) protectsAtAll(gc modelGC, r *modelRow) bool {
-	byValue, byClear := rows.protects(gc, r)
-	return byValue || byClear
-}
-
-// protects reports whether one of r's values, or one of its cleared cells, keeps it.
-func (rows modelRows) protects(gc modelGC, r *modelRow) (byValue, byClear bool) {
-	for _, c := range r.cells {
-		// atLeast reports whether n other rows of r's entity have the component and pass test.
-		atLeast := func(n int, test func(other *modelRow, value any) bool) bool {
-			for i := len(rows) - 1; i >= 0 && n > 0; i-- {
-				if other := rows[i]; other != r && other.entity == r.entity {
-					if value, ok := other.cell(c.name); ok && test(other, value) {
-						n--
-					}
-				}
-			}
-			return n == 0
-		}
-		// keep notes that the cell is protected, a cleared one only if it hides a value.
-		keep := func(hides func(*modelRow) bool) {
-			if c.value != nil {
-				byValue = true
-			} else if atLeast(1, func(o *modelRow, value any) bool { return value != nil && hides(o) }) {
-				byClear = true
-			}
-		}
-
-		supersedes := func(o *modelRow, _ any) bool { return len(o.stamps) == 0 && r.id.Compare(o.id) < 0 }
-		if len(r.stamps) == 0 && !gc.opts.IncludeStatic && !atLeast(1, supersedes) {
-			keep(func(*modelRow) bool { return true })
-		}
-		for _, s := range r.stamps {
-			laterUntil := func(limit int64) func(*modelRow, any) bool {
-				return func(o *modelRow, _ any) bool {
-					t, ok := o.time(s.Timeline)
-					return ok && t <= limit && compareOn(s.Timeline, r, o) < 0
-				}
-			}
-			latest := !atLeast(gc.opts.ProtectLatest, laterUntil(math.MaxInt64))
-			onHorizon := gc.horizon != nil && gc.horizon.Timeline == s.Timeline && !atLeast(1, laterUntil(gc.horizon.Time))
-			if latest || onHorizon {
-				keep(func(o *modelRow) bool {
-					_, ok := o.time(s.Timeline)
-					return ok && compareOn(s.Timeline, o, r) < 0
-				})
-			}
-		}
-	}
-	return byValue, byClear
 }

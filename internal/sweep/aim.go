@@ -5,103 +5,107 @@ import (
 	"time"
 
 	"github.com/rowstore-go/rowstore/internal/index"
-	"github.com/rowstore-go/rowstore/internal/query"
+	"github.com/rowstore-go/rowstore/internal/ordertree"
 	"github.com/rowstore-go/rowstore/internal/record"
+	"github.com/rowstore-go/rowstore/internal/shrinkmap"
 )
 
 // An aim is a sweep's target, in terms of the store as it now is.
 type aim struct {
-	maxRows  int64
-	maxBytes int64        // or -1
-	horizon  record.Stamp // if it has a timeline, only earlier rows on that may go
+	limit   int64        // of a size target, in rows or bytes
+	horizon record.Stamp // if it has a timeline, only earlier rows on that may go
 
 	// Under MaxAge, only ids below these may go; see [record.MadeBefore].
 	wallCutoff, localCutoff uint64
-	postponed               index.Set // kept rows between the two, with foreign ids
+
+	waiting waiting
 }
 
-func (w *Sweep) aimAtStart() {
-	w.maxBytes = -1
-	switch t := w.opts.Target; t.Kind {
-	case KeepRows:
-		w.maxRows = t.N
-	case KeepBytes:
-		w.maxBytes = t.N
-	case MaxAge:
-		w.jumpTo(lastCounterID)
-	case Horizon, KeepLast, MaxAgeOn:
-		w.horizon = record.Stamp{Timeline: t.Timeline, Time: math.MinInt64}
-	}
-}
+// lastCounterID is the highest id that has no age.
+var lastCounterID = record.ID{Lo: math.MaxUint64}
 
-func (w *Sweep) aimOnce() {
-	switch t := w.opts.Target; t.Kind {
-	case DropFraction:
-		bytes := w.bytes()
-		w.maxBytes = bytes - int64(math.Ceil(t.Fraction*float64(bytes)))
-	case MaxAge:
-		w.aimAtAge()
-	case Horizon:
-		w.aimBefore(t.N)
-	case MaxAgeOn:
-		w.aimBefore(t.cutoff())
-	case KeepLast:
-		w.aimBefore(saturatingSub(w.findLatest(t.Timeline), t.N))
-	}
-}
-
-// findLatest returns the greatest time in the scope, or the least int64.
-func (w *Sweep) findLatest(tl record.Timeline) int64 {
-	latest := int64(math.MinInt64)
-	if w.scope == nil {
-		for _, e := range w.index.Subtree("") {
-			latest = max(latest, e.LastTime(tl))
+// takeAim sets the aim of a new sweep. That of a retention then moves; see [Sweep.prepare].
+func (w *Sweep) takeAim() {
+	t := &w.opts.Target
+	w.horizon = record.Stamp{Timeline: t.Timeline, Time: math.MinInt64}
+	switch once := w.retention == nil; {
+	case t.Kind == KeepRows || t.Kind == KeepBytes:
+		w.limit = t.N
+	case t.Kind == DropFraction:
+		bytes := w.size(&w.all)
+		w.limit = bytes - int64(math.Ceil(t.Fraction*float64(bytes)))
+	case t.Kind == MaxAge && once:
+		if !w.all.isStore {
+			w.all.gathered = lastCounterID
 		}
-		return latest
+		w.all.jumpTo(lastCounterID)
+		w.aimAtAge()
+	case t.Kind == Horizon:
+		w.setHorizon(t.N)
+	case t.Kind == MaxAgeOn && once:
+		w.setHorizon(saturatingSub(time.Now().UnixNano(), t.N))
+	case t.Kind == KeepLast && once:
+		w.setHorizon(saturatingSub(w.latestInScope(t.Timeline), t.N))
 	}
-	for r := range w.rows.All() {
-		if t, ok := r.Time(tl); ok {
-			latest = max(latest, t)
+	if w.fair != nil {
+		w.fair.start()
+	}
+}
+
+func (w *Sweep) setHorizon(t int64) {
+	w.horizon.Time = t
+	w.rules.horizons[0].Time = t
+}
+
+// latestInScope returns the greatest time in the scope, or the least int64.
+func (w *Sweep) latestInScope(tl record.Timeline) int64 {
+	latest, q := int64(math.MinInt64), &w.opts.Scope
+	note := func(r *record.Record) {
+		if r != nil && q.Matches(r) {
+			if t, ok := r.Time(tl); ok {
+				latest = max(latest, t)
+			}
+		}
+	}
+	switch {
+	case q.ByTime() && q.Timeline != tl:
+		for r := range w.index.Select(&index.Request{Query: *q}).Unordered {
+			note(r)
+		}
+	default:
+		end := int64(math.MaxInt64)
+		if q.ByTime() {
+			end = q.Max
+		}
+		for _, e := range w.index.EntitiesOf(q) {
+			note(e.Series(tl, q.Component).Floor(end))
 		}
 	}
 	return latest
 }
 
-// saturatingSub returns t less a span that is not negative.
+// saturatingSub returns t less a span that is not negative, and saturatingAdd t plus one.
 func saturatingSub(t, span int64) int64 { return max(t, math.MinInt64+span) - span }
 
-// aimBefore sets the horizon. If few rows are before it, it queues them, which
-// spares the frontier a walk over the whole store.
-func (w *Sweep) aimBefore(t int64) {
-	w.horizon.Time = t
-	if t == math.MinInt64 {
-		w.jumpTo(record.MaxID)
-		return
-	}
-	if w.scope != nil {
-		return // it has been walked already
-	}
-	early := w.index.Select(&index.Request{Query: query.Query{Timeline: w.horizon.Timeline, Min: math.MinInt64, Max: t - 1}})
-	if early.Count() > w.rows.Len()/16 {
-		return
-	}
-	w.jumpTo(record.MaxID)
-	for r := range early.Unordered {
-		w.reconsider(r)
-	}
-}
+func saturatingAdd(t, span int64) int64 { return min(t, math.MaxInt64-span) + span }
 
 func (w *Sweep) aimAtAge() {
 	w.wallCutoff, w.localCutoff = record.MadeBefore(time.Duration(w.opts.Target.N))
-	for r := w.postponed.First(); r != nil && r.ID.Hi < w.wallCutoff; r = w.postponed.First() {
-		w.postponed.Remove(r)
-		w.reconsider(r)
-	}
+	w.waiting.releaseBefore(idTime(w.wallCutoff), w.reconsider)
 }
 
-func (w *Sweep) met() bool {
-	return int64(w.rows.Len()) <= w.maxRows || w.maxBytes >= 0 && w.bytes() <= w.maxBytes
+// size returns what a size target counts of a part.
+func (w *Sweep) size(p *part) int64 {
+	switch {
+	case !w.opts.Target.weighs():
+		return int64(p.len())
+	case p.isStore:
+		return w.index.Bytes() - p.exempt
+	}
+	return p.share.Bytes() - p.exempt
 }
+
+func (w *Sweep) met() bool { return w.opts.Target.isSize() && w.size(&w.all) <= w.limit }
 
 // covers reports whether the target applies to a row at all.
 func (w *Sweep) covers(r *record.Record) bool {
@@ -117,12 +121,62 @@ func (w *Sweep) isDue(r *record.Record) bool {
 	return r != nil && (w.opts.Target.Kind != MaxAge || r.ID.Hi < w.localCutoff)
 }
 
-// postpone sets aside a row that is among expired ones but has not expired
-// itself, and reports whether it did. That takes a wall clock that has jumped.
+// isEarly reports whether a row is among expired ones but has not expired itself. That
+// takes a wall clock that has jumped.
+func (w *Sweep) isEarly(r *record.Record) bool {
+	return r.ID.Hi >= w.wallCutoff && r.ID.Hi < w.localCutoff && !r.ID.IsLocal()
+}
+
+// postpone sets a row aside if it is early, and reports whether it is.
 func (w *Sweep) postpone(r *record.Record) bool {
-	if r.ID.Hi < w.wallCutoff || r.ID.Hi >= w.localCutoff || r.ID.IsLocal() {
-		return false
+	early := w.isEarly(r)
+	if early {
+		w.waiting.add(r, idTime(r.ID.Hi))
 	}
-	w.postponed.Add(r)
-	return true
+	return early
+}
+
+// waiting has kept rows that must be examined again once the sweep's cut-off or horizon
+// has passed some time.
+type waiting struct {
+	byTime ordertree.Tree[timed[*record.Record]]
+	byRow  shrinkmap.Map[*record.Record, *ordertree.Node[timed[*record.Record]]]
+}
+
+type timed[T any] struct {
+	at   int64
+	item T
+}
+
+func isEarlier[T any](a, b *timed[T]) bool { return a.at < b.at }
+
+const never = math.MaxInt64
+
+func (ws *waiting) add(r *record.Record, at int64) {
+	ws.remove(r)
+	n := &ordertree.Node[timed[*record.Record]]{Item: timed[*record.Record]{at, r}}
+	ws.byTime.Insert(n, isEarlier)
+	ws.byRow.Set(r, n)
+}
+
+func (ws *waiting) remove(r *record.Record) {
+	if n := ws.byRow.Get(r); n != nil {
+		ws.byTime.Remove(n)
+		ws.byRow.Delete(r)
+	}
+}
+
+func (ws *waiting) first() int64 {
+	if n := ws.byTime.At(0); n != nil {
+		return n.Item.at
+	}
+	return never
+}
+
+func (ws *waiting) releaseBefore(t int64, release func(*record.Record)) {
+	for ws.first() < t {
+		r := ws.byTime.At(0).Item.item
+		ws.remove(r)
+		release(r)
+	}
 }

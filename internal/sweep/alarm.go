@@ -1,55 +1,62 @@
 package sweep
 
 import (
-	"math"
+	"time"
 
 	"github.com/rowstore-go/rowstore/internal/ordertree"
 )
 
-// A clock has the alarms of the retentions that share a [Target.cutoff], earliest
-// first. So however many those are, a write takes one look at the time, and touches
+// alarms say when each retention that goes by the clock next has work, in Unix
+// nanoseconds. However many those are, a write takes one look at the time, and touches
 // only those that are due.
-type clock struct {
-	target Target
-	alarms ordertree.Tree[alarm]
+type alarms struct {
+	byTime ordertree.Tree[timed[*Sweep]]
+	read   time.Time // when they last rang
 }
 
-// An alarm wakes a sleeping retention once the cutoff has reached some time.
-type alarm struct {
-	at    int64
-	sweep *Sweep
-	clock *clock
+func (as *alarms) add(w *Sweep) {
+	w.retention.alarm = &ordertree.Node[timed[*Sweep]]{Item: timed[*Sweep]{never, w}}
+	as.byTime.Insert(w.retention.alarm, isEarlier)
 }
 
-const never = math.MaxInt64
-
-func isEarlier(a, b *alarm) bool { return a.at < b.at }
-
-// add returns a new alarm, which is not set.
-func (c *clock) add(w *Sweep) *ordertree.Node[alarm] {
-	n := &ordertree.Node[alarm]{Item: alarm{never, w, c}}
-	c.alarms.Insert(n, isEarlier)
-	return n
+func (as *alarms) set(w *Sweep, at int64) {
+	if n := w.retention.alarm; n.Item.at != at {
+		if as.read.IsZero() {
+			as.read = time.Now()
+		}
+		as.byTime.Remove(n)
+		n.Item.at = at
+		as.byTime.Insert(n, isEarlier)
+	}
 }
 
-func setAlarm(n *ordertree.Node[alarm], at int64) {
-	if n.Item.at == at {
+// ring wakes the retentions whose alarms are due, or all of them if the wall clock has
+// jumped. An alarm stays as it is until its retention goes back to sleep.
+func (as *alarms) ring(wake func(*Sweep)) {
+	n := as.byTime.At(0)
+	if n == nil || n.Item.at == never {
 		return
 	}
-	alarms := &n.Item.clock.alarms
-	alarms.Remove(n)
-	n.Item.at = at
-	alarms.Insert(n, isEarlier)
+	now := time.Now()
+	due := now.UnixNano()
+	if wall, steady := due-as.read.UnixNano(), now.Sub(as.read); (time.Duration(wall) - steady).Abs() > time.Millisecond {
+		due = never - 1
+	}
+	as.read = now
+	for ; n != nil && n.Item.at <= due; n = n.Next() {
+		wake(n.Item.item)
+	}
 }
 
-// ring wakes the retentions whose alarms are due. Those stay as they are until
-// their retentions go back to sleep.
-func (c *clock) ring(wake func(*Sweep)) {
-	n := c.alarms.At(0)
-	if n.Item.at == never || c.alarms.Len() == 1 && n.Item.sweep.retention.awake {
-		return // without the cost of a look at the time
+// deadline returns when a retention that goes by the clock should be run if no write
+// comes. That is a little after its alarm, so that rows go in batches.
+func (w *Sweep) deadline() int64 { return saturatingAdd(w.retention.alarm.Item.at, w.opts.Target.N/32) }
+
+// deadline returns the earliest of any retention.
+func (as *alarms) deadline() int64 {
+	earliest := int64(never)
+	for n := as.byTime.At(0); n != nil && n.Item.at < earliest; n = n.Next() {
+		earliest = min(earliest, n.Item.item.deadline())
 	}
-	for cutoff := c.target.cutoff(); n != nil && n.Item.at <= cutoff; n = n.Next() {
-		wake(n.Item.sweep)
-	}
+	return earliest
 }

@@ -9,55 +9,71 @@ import (
 )
 
 // Check verifies that the retentions have lost track of no row. It is for tests.
-func (rs *Retentions) Check() (err error) {
-	for n, w := range rs.all {
-		if problem := w.check(); problem != nil {
-			err = errors.Join(err, fmt.Errorf("retention %d: %w", n, problem))
-		}
-	}
-	return err
-}
-
-func (w *Sweep) check() error {
+func (rs *Retentions) Check() error {
 	var errs []error
-	that := func(holds bool, format string, args ...any) {
-		if !holds {
-			errs = append(errs, fmt.Errorf(format, args...))
-		}
-	}
-	waiting := map[*record.Record]bool{}
-	for _, r := range slices.AppendSeq(slices.Collect(w.queue.ByID().All()), w.postponed.ByID().All()) {
-		waiting[r] = true
-	}
-	behind, static, timed := 0, 0, 0
-	for r := range w.rows.All() {
-		if r.Shape().IsStatic() {
-			static++
-		}
-		if _, ok := r.Time(w.horizon.Timeline); ok {
-			timed++
-		}
-		if w.frontier.Less(r.ID) {
-			continue
-		}
-		behind++
-		if !waiting[r] && w.covers(r) {
-			that(w.protects(r), "row %v is passed, unprotected and not queued", r.ID)
-			that(!w.lastKept.Less(r.ID), "row %v is kept, but above the last kept", r.ID)
-		}
-		delete(waiting, r)
-	}
-	rt := w.retention
-	that(behind == w.behind, "counts %d of %d rows behind", w.behind, behind)
-	that(static == rt.static, "counts %d of %d static rows", rt.static, static)
-	that(len(waiting) == 0, "%d queued rows are dead or ahead of the frontier", len(waiting))
-	that(w.opts.Target.Kind != KeepLast || rt.scoped.Len() == timed, "does not have the %d rows on its timeline", timed)
-	that(rt.awake || !w.hasWork(), "sleeps with work to do")
-	if fresh := newSweep(w.index, w.opts); w.scope != nil {
-		that(fresh.rows.Len() == w.rows.Len() && fresh.bytes() == w.bytes(), "has lost track of its scope")
-	}
-	for r := range rt.oversized.ByID().All() {
-		that(w.index.Get(r.ID) == r, "row %v is dead, but held as oversized", r.ID)
+	for _, w := range rs.all {
+		w.check(len(rs.all) <= maxReweighed, func(holds bool, format string, args ...any) {
+			if !holds {
+				errs = append(errs, fmt.Errorf("retention %d: %s", w.retention.number, fmt.Sprintf(format, args...)))
+			}
+		})
 	}
 	return errors.Join(errs...)
+}
+
+func (w *Sweep) check(exact bool, that func(bool, string, ...any)) {
+	rt, fresh := w.retention, newRetention(w.index, w.opts, 0, 0)
+	same := func(p, want *part) {
+		that(p.rows.Len() == want.rows.Len() && (!w.opts.Target.isSize() || p.len() == want.len()), "has lost track of its rows")
+		that(!exact || !w.opts.Target.isSize() || w.size(p)+p.exempt == fresh.size(want)+want.exempt, "has lost track of its size")
+	}
+	same(&w.all, &fresh.all)
+	if w.fair == nil {
+		w.checkPart(&w.all, that)
+		that(rt.static == fresh.retention.static, "counts %d of %d static rows", rt.static, fresh.retention.static)
+	} else {
+		that(w.fair.Len() == fresh.fair.Len(), "has %d of %d children", w.fair.Len(), fresh.fair.Len())
+		for _, c := range w.fair.heap {
+			if want := fresh.fair.children.Get(c.part.name); want != nil {
+				same(c.part, want)
+			}
+			w.checkPart(c.part, that)
+			now, _ := w.fair.rankOf(c.part)
+			that(c.part == w.fair.risen || !now.precedes(c.rank), "child %q is too low in the heap", c.part.name)
+		}
+	}
+	that(rt.timed == nil || rt.timed.Len() == fresh.retention.timed.Len(), "does not have the rows on its timeline")
+	that(rt.awake || !w.hasWork(), "sleeps with work to do")
+
+	held := slices.AppendSeq(slices.Collect(w.oversized.suspects.ByID().All()), w.oversized.exempt.ByID().All())
+	for r := range w.waiting.byRow.All() {
+		held = append(held, r)
+	}
+	for r := range w.witnesses.All() {
+		held = append(held, r)
+	}
+	for _, r := range held {
+		that(w.index.Get(r.ID) == r, "row %v is dead, but still held", r.ID)
+	}
+}
+
+func (w *Sweep) checkPart(p *part, that func(bool, string, ...any)) {
+	queued := map[*record.Record]bool{}
+	for r := range p.queue.ByID().All() {
+		queued[r] = true
+	}
+	behind := 0
+	for r := range p.rows.All() {
+		if p.frontier.Less(r.ID) {
+			break
+		}
+		behind++
+		if !queued[r] && w.covers(r) && !w.isEarly(r) {
+			that(w.protects(r), "row %v is passed, unprotected and not queued", r.ID)
+			that(!p.lastKept.Less(r.ID), "row %v is kept, but above the last kept", r.ID)
+		}
+		delete(queued, r)
+	}
+	that(behind == p.behind, "counts %d of %d rows behind", p.behind, behind)
+	that(len(queued) == 0, "%d queued rows are dead or ahead of the frontier", len(queued))
 }

@@ -1,8 +1,8 @@
 package sweep
 
 import (
-	"cmp"
 	"math"
+	"time"
 
 	"github.com/rowstore-go/rowstore/internal/index"
 	"github.com/rowstore-go/rowstore/internal/ordertree"
@@ -11,87 +11,58 @@ import (
 
 // A retention is what a sweep needs in order to last as long as its store.
 type retention struct {
-	// If there is a horizon, these have the rows on its timeline: all within the
-	// sweep's reach, and those in its scope. They are usually one set.
-	reached, scoped *index.TimeSet
-
-	oversized index.Set // under KeepBytes, rows that exceed it alone
-	static    int       // rows with no timeline
-	unscouted int       // rows added since the scout last ran
+	timed     *index.TimeSet // if there is a horizon, the rows in scope on its timeline
+	static    int            // rows with no timeline
+	unscouted int            // rows added since the scout last ran
 
 	// These are kept by [Retentions].
-	number              int
-	sleeps, awake, over bool
-	alarm               *ordertree.Node[alarm] // nil unless it sleeps, and goes by the clock
+	number, turn int // in the order given, and in that of running
+	awake, over  bool
+	alarm        *ordertree.Node[timed[*Sweep]] // nil unless it goes by the clock
 }
 
-func newRetention(ix *index.Index, opts Options, number int) *Sweep {
-	w := newSweep(ix, opts)
-	rt := &retention{number: number}
-	w.retention = rt
-	for r := range w.rows.All() {
-		w.track(r, true)
+func newRetention(ix *index.Index, opts Options, number, turn int) *Sweep {
+	rt := &retention{number: number, turn: turn}
+	w := newSweep(ix, opts, rt)
+	parts := []*part{&w.all}
+	if w.fair != nil {
+		parts = nil
+		for _, p := range w.fair.children.All() {
+			parts = append(parts, p)
+		}
+	}
+	for _, p := range parts {
+		for p.gathered != record.MaxID {
+			w.gather(p)
+		}
 	}
 	if tl := w.horizon.Timeline; !tl.IsZero() {
 		// Rows come to the queue as the horizon passes them, so the frontier has
 		// nothing to do.
-		w.jumpTo(record.MaxID)
-		rt.reached = index.NewTimeSet(tl)
-		rt.scoped = rt.reached
-		q := opts.reach()
-		if opts.Scope != q && opts.Target.Kind == KeepLast {
-			rt.scoped = index.NewTimeSet(tl)
-		}
-		q.Timeline, q.Min, q.Max = tl, math.MinInt64, math.MaxInt64
-		for r := range ix.Select(&index.Request{Query: q}).All {
-			rt.addByTime(r, w.inScope(r))
-		}
+		rt.timed = index.NewTimeSet(tl)
+		w.setHorizon(math.MinInt64)
+		w.all.jumpTo(record.MaxID)
+	} else if opts.Target.Kind == MaxAge {
+		w.all.jumpTo(lastCounterID)
+	}
+	for r := range w.all.rows.All() {
+		rt.track(r, +1)
 	}
 	w.scout()
 	return w
 }
 
-func (rt *retention) addByTime(r *record.Record, inScope bool) {
-	rt.reached.Add(r)
-	if inScope && rt.scoped != rt.reached {
-		rt.scoped.Add(r)
+// track follows a row's coming, for +1, or going, for -1.
+func (rt *retention) track(r *record.Record, delta int) {
+	switch {
+	case r.Shape().IsStatic():
+		rt.static += delta
+	case rt.timed != nil && delta > 0:
+		rt.timed.Add(r)
+	case rt.timed != nil:
+		rt.timed.Remove(r)
 	}
-}
-
-func (w *Sweep) track(r *record.Record, inScope bool) {
-	rt := w.retention
-	if rt.reached != nil {
-		rt.addByTime(r, inScope)
-	}
-	if !inScope {
-		return
-	}
-	rt.unscouted++
-	if r.Shape().IsStatic() {
-		rt.static++
-	}
-	if w.isOversized(r) {
-		rt.oversized.Add(r)
-	}
-}
-
-func (w *Sweep) untrack(r *record.Record, inScope bool) {
-	rt := w.retention
-	if rt.reached != nil {
-		rt.reached.Remove(r)
-	}
-	if !inScope {
-		return
-	}
-	if rt.scoped != rt.reached {
-		rt.scoped.Remove(r)
-	}
-	if r.Shape().IsStatic() {
-		rt.static--
-	}
-	if rt.oversized.Len() > 0 {
-		rt.oversized.Remove(r)
-	}
+	rt.unscouted += max(delta, 0)
 }
 
 // prepare brings a retention up to date with the clock and the rows, and reports
@@ -101,36 +72,50 @@ func (w *Sweep) prepare() bool {
 	case MaxAge:
 		w.aimAtAge()
 	case MaxAgeOn:
-		w.moveHorizon(t.cutoff())
+		w.moveHorizon(saturatingSub(time.Now().UnixNano(), t.N))
 	case KeepLast:
-		w.moveHorizon(saturatingSub(w.retention.scoped.LastTime(), t.N))
+		w.moveHorizon(saturatingSub(w.retention.timed.LastTime(), t.N))
 	}
 	w.scout()
 	return w.hasWork()
 }
 
 func (w *Sweep) hasWork() bool {
-	return !w.met() && (w.plain && w.behind == 0 || w.isDue(w.next()))
+	big := w.firstOversized()
+	if w.met() {
+		return false
+	}
+	if big != nil || w.takesOldest() {
+		return w.index.Len() > 0
+	}
+	_, r := w.turn()
+	return w.isDue(r)
 }
 
-// nextExpiry returns a [Target.cutoff] below which the clock alone gives no work.
+// nextExpiry returns the wall clock's time, in Unix nanoseconds, before which a retention
+// that goes by it will have no work, unless rows change or the clock jumps.
 func (w *Sweep) nextExpiry() int64 {
-	switch w.opts.Target.Kind {
-	case MaxAgeOn:
-		return w.retention.reached.FirstTimeAfter(max(w.horizon.Time, math.MinInt64+1) - 1)
-	case MaxAge:
-		if r := cmp.Or(w.postponed.First(), w.next()); r != nil {
-			return idTime(r.ID.Hi)
+	age, from := w.opts.Target.N, saturatingAdd(w.waiting.first(), 1)
+	if w.opts.Target.Kind == MaxAgeOn {
+		// A row's predecessor may go when the horizon reaches the row, and the row itself after that.
+		next := w.retention.timed.FirstTimeAfter(max(w.horizon.Time, math.MinInt64+1) - 1)
+		from = min(from, max(next, saturatingAdd(w.horizon.Time, 1)))
+	} else if r := w.next(&w.all); r != nil {
+		from = min(from, saturatingAdd(idTime(r.ID.Hi), 1))
+		if steady := record.LocalAge(r.ID.Hi); steady > 0 {
+			from = min(from, time.Now().UnixNano()-int64(steady)+1)
 		}
 	}
-	return never
+	return saturatingAdd(from, age)
 }
 
-// isOver reports whether a size target is unmet with every row protected.
+// isOver reports whether protected rows keep a size target from being met.
 func (w *Sweep) isOver() bool {
-	kind := w.opts.Target.Kind
+	if !w.opts.Target.isSize() {
+		return false
+	}
 	// A budget or a later retention may have left rows to be examined.
-	return (kind == KeepBytes || kind == KeepRows) && !w.met() && w.firstUnprotected() == nil
+	return w.firstOversized() == nil && w.size(&w.all)+w.all.exempt > w.limit && (w.all.exempt > 0 || w.firstUnprotected() == nil)
 }
 
 // scoutSpeed is how many rows a retention may examine early for each row added.
@@ -139,22 +124,22 @@ const scoutSpeed = 16
 // scout keeps the frontier ahead of need, with removable rows in the queue.
 // Otherwise the write that met a long stretch of protected rows would stall
 // until it had passed them all. The queue lasts until the scout is through any
-// stretch, even one as long as the store.
+// stretch, even one as long as the store. Under Fair no stretch outgrows a child.
 func (w *Sweep) scout() {
-	rt := w.retention
+	rt, p := w.retention, &w.all
 	steps := scoutSpeed * rt.unscouted
 	rt.unscouted = 0
-	if w.opts.ProtectLatest == 0 && len(w.opts.Protect) == 0 && (w.opts.IncludeStatic || rt.static == 0) {
+	if w.fair != nil || w.opts.ProtectLatest == 0 && len(w.opts.Protect) == 0 && (w.opts.IncludeStatic || rt.static == 0) {
 		return
 	}
-	for ; steps > 0 && w.queue.Len() <= w.rows.Len()/scoutSpeed; steps-- {
-		r := w.unexamined()
+	for ; steps > 0 && p.queue.Len() <= p.rows.Len()/scoutSpeed; steps-- {
+		r := w.unexamined(p)
 		if r == nil {
 			return
 		}
-		if !w.keep(r) {
-			w.pass(r)
-			w.queue.Add(r)
+		if !w.keep(p, r) {
+			p.pass(r)
+			p.queue.Add(r)
 		}
 	}
 }
@@ -165,55 +150,30 @@ const manyRows = 1024
 // moveHorizon queues the rows that a move brings within the target, or robs of
 // their protection.
 func (w *Sweep) moveHorizon(to int64) {
-	from := w.horizon.Time
-	w.horizon.Time = to
+	from, timed := w.horizon.Time, w.retention.timed
+	w.setHorizon(to)
 	if to <= from {
 		return
 	}
+	w.waiting.releaseBefore(to, w.reconsider)
 	passed := 0
-	for r := range w.retention.reached.Between(from, to) {
+	for r := range timed.Between(from, to) {
 		passed++
-		if passed == manyRows && w.opts.Budget > 0 && w.retention.reached.CountBetween(from, to) > w.rows.Len()/2 {
-			w.startOver()
+		if p := &w.all; passed == manyRows && w.opts.Budget > 0 && timed.CountBetween(from, to) > p.rows.Len()/2 {
+			// Leave every row to the frontier, whose walk a budget can cut short.
+			p.frontier, p.behind, p.lastKept, p.queue, w.waiting = record.ID{}, 0, record.ID{}, index.Set{}, waiting{}
 			return
 		}
 		w.reconsider(r)
 		if r.Place(w.horizon.Timeline).Time > from {
-			w.reconsiderPredecessors(w.index.EntityOf(r.Layout()), r)
+			w.rules.predecessors(w.index.EntityOf(r.Layout()), r, w.reconsider)
 		}
 	}
-}
-
-// startOver leaves every row to the frontier, whose walk a budget can cut short.
-func (w *Sweep) startOver() {
-	w.frontier, w.behind, w.lastKept, w.queue = record.ID{}, 0, record.ID{}, index.Set{}
 }
 
 // rest spares a horizon's frontier the rows to come, once it has examined all there are.
 func (w *Sweep) rest() {
-	if !w.horizon.Timeline.IsZero() && w.behind == w.rows.Len() {
-		w.frontier = record.MaxID
+	if p := &w.all; !w.horizon.Timeline.IsZero() && p.behind == p.rows.Len() {
+		p.frontier = record.MaxID
 	}
-}
-
-// isOversized reports whether no store with a row in it could meet the target.
-func (w *Sweep) isOversized(r *record.Record) bool {
-	return w.opts.Target.Kind == KeepBytes && index.SoleBytes(r) > w.maxBytes
-}
-
-func (w *Sweep) hasOversized() bool { return w.retention != nil && w.retention.oversized.Len() > 0 }
-
-// oversizedBefore returns a row that should go ahead of the one whose turn it is,
-// or nil. Removing older rows would not make room for it.
-func (w *Sweep) oversizedBefore(next *record.Record) *record.Record {
-	for w.hasOversized() && !w.isOversized(next) {
-		r := w.retention.oversized.First()
-		if !w.protects(r) {
-			return r
-		}
-		// While it stays the target cannot be met, so the frontier will reach it,
-		// and it comes back here if it is reconsidered.
-		w.retention.oversized.Remove(r)
-	}
-	return nil
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/rowstore-go/rowstore/internal/rowtest"
 )
 
-// The root package's model test compares what sweeps remove with a naive search.
+// The store's model test compares what sweeps remove with a naive search.
 // These tests are of what it cannot see.
 
 // A retained is an index with one retention.
@@ -91,7 +91,7 @@ func TestTheScoutPassesProtectedRowsBeforeTheCapIsReached(t *testing.T) {
 	for n := 1; n <= 1000; n++ {
 		s.write(rowtest.Row(n, fmt.Sprint("kept/", n), nil, "n"))
 	}
-	require.Equal(t, 1000, s.sweep.behind)
+	require.Equal(t, 1000, s.sweep.all.behind)
 }
 
 func TestLosingAValueQueuesOnlyTheClearsThatItProtected(t *testing.T) {
@@ -104,7 +104,7 @@ func TestLosingAValueQueuesOnlyTheClearsThatItProtected(t *testing.T) {
 
 	s.remove(value)
 
-	require.Equal(t, 2, s.sweep.queue.Len())
+	require.Equal(t, 2, s.sweep.all.queue.Len())
 }
 
 func TestAForeignRowAmongExpiredLocalOnesWaitsForTheWallClock(t *testing.T) {
@@ -134,11 +134,11 @@ func TestAPostponedRowThatIsDeletedIsLetGo(t *testing.T) {
 	s.add(foreign)
 	s.sweep.wallCutoff, s.sweep.localCutoff = 1, 9
 	s.sweep.Run(s.remove)
-	require.Equal(t, 1, s.sweep.postponed.Len())
+	require.Equal(t, 1, s.sweep.waiting.byRow.Len())
 
 	s.remove(foreign)
 
-	require.Zero(t, s.sweep.postponed.Len())
+	require.Zero(t, s.sweep.waiting.byRow.Len())
 }
 
 func TestAWriteWakesOnlyTheScopesThatItReaches(t *testing.T) {
@@ -149,13 +149,13 @@ func TestAWriteWakesOnlyTheScopesThatItReaches(t *testing.T) {
 	}
 	ix := index.New()
 	s := retained{T: t, index: ix, all: Retain(ix, opts)}
-	s.all.Settle()
+	s.all.Settle(nil)
 
 	s.add(rowtest.Row(1, "host/42/cpu", rowtest.At(0), "n"))
-	s.all.Next(0)
+	s.all.Next(0, false)
 
 	require.Equal(t, []int{42}, s.all.awake)
-	s.all.Settle()
+	s.all.Settle(nil)
 	require.Empty(t, s.all.awake)
 }
 
@@ -173,14 +173,14 @@ func TestTheClockTouchesOnlyTheScopesThatAreDue(t *testing.T) {
 			s.add(rowtest.Of(record.ID{Hi: uint64(time.Now().UnixNano())}, fmt.Sprint("host/", i), rowtest.At(0), rowtest.Cell("n", 1)))
 			time.Sleep(time.Second)
 		}
-		s.all.Next(0)
-		s.all.Settle()
+		s.all.Next(0, false)
+		s.all.Settle(nil)
 		for _, w := range s.all.all[:scopes-2*due] {
 			w.retention = nil // so that to look at it panics
 		}
 
 		time.Sleep(time.Hour - scopes*time.Second + 2*due*time.Second)
-		s.all.Next(0)
+		s.all.Next(0, false)
 		require.Equal(t, []int{94, 96, 98}, s.all.awake)
 	})
 }
@@ -194,7 +194,7 @@ func TestAHorizonOnABudgetDoesNotQueueMostOfTheStore(t *testing.T) {
 	}
 
 	require.True(t, s.sweep.prepare())
-	require.Zero(t, s.sweep.queue.Len())
+	require.Zero(t, s.sweep.all.queue.Len())
 
 	for s.sweep.prepare() {
 		s.sweep.Run(s.remove)
@@ -202,5 +202,5 @@ func TestAHorizonOnABudgetDoesNotQueueMostOfTheStore(t *testing.T) {
 	require.NoError(t, s.all.Check())
 	require.Equal(t, 1, s.count("quiet"))
 	require.Equal(t, span+1, s.count("car"))
-	require.Equal(t, record.MaxID, s.sweep.frontier, "new rows need no examining")
+	require.Equal(t, record.MaxID, s.sweep.all.frontier, "new rows need no examining")
 }
