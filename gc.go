@@ -376,7 +376,7 @@ func (s *Store) settleRetentions() {
 		return
 	}
 	over, deadline := s.txn.retentions.Settle(func(o sweep.Overflow) {
-		s.write.report(errorf(ErrOverTarget, "retention %d, %v: protected rows keep it at %d, in %d rows", o.Number, s.retentions[o.Number].target, o.Size, o.Rows))
+		s.write.report(errorf(ErrOverTarget, "retention %d, %v: %d protected rows keep it at %d", o.Number, s.retentions[o.Number].target, o.Rows, o.Size))
 	})
 	s.write.deadline = deadline
 	s.sleepers.wakeFor(deadline)

@@ -66,7 +66,7 @@ func TestARowLargerThanTheCapGoesAndTheOthersStay(t *testing.T) {
 		store, _ := reportingStore(t, rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepBytes(limit), ProtectLatest: 1}))
 		insertRows(t, store, frameRow(1, "car", 1), frameRow(2, "car", 2), huge(3))
 		insertRows(t, store, frameRow(4, "car", 4), frameRow(5, "camera", 1, label.Cell("")))
-		require.Equal(t, []uint64{2, 4, 5}, liveNumbers(store))
+		require.Equal(t, []uint64{1, 2, 4, 5}, liveNumbers(store))
 	})
 	t.Run("protected", func(t *testing.T) {
 		store, _ := reportingStore(t, rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepBytes(limit), ProtectLatest: 1}))

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rowstore-go/rowstore/internal/index"
@@ -191,8 +192,9 @@ func (rs *Retentions) Next(from int, agesOnly bool) (w *Sweep, number, next int)
 
 // An Overflow is a retention whose protected rows have come to exceed its size target.
 type Overflow struct {
-	Number, Rows int
-	Size         int64 // in the target's unit
+	Number int
+	Rows   int   // the protected ones that are to blame
+	Size   int64 // in the target's unit
 }
 
 // Settle ends a write, and puts to sleep the retentions that have nothing left to do. It
@@ -207,7 +209,7 @@ func (rs *Retentions) Settle(report func(Overflow)) (over bool, deadline int64) 
 		rt := w.retention
 		if over := w.isOver(); over && !rt.over {
 			rt.over, rs.over = true, rs.over+1
-			report(Overflow{rt.number, w.all.len(), w.size(&w.all) + w.all.exempt})
+			report(Overflow{rt.number, cmp.Or(w.oversized.exempt.Len(), w.all.len()), w.size(&w.all) + w.all.exempt})
 		} else if !over && rt.over {
 			rt.over, rs.over = false, rs.over-1
 		}
