@@ -51,7 +51,7 @@ func newAlarms() *btree.BTreeG[alarm] {
 func NewClock(g *Graph, start rowstore.Stamp) *Clock {
 	c := &Clock{timeline: start.Timeline, now: start.Time, before: start.Time, alarms: newAlarms()}
 	g.declare(&c.node, declaring("Clock"), c)
-	c.size.Store(1)
+	c.size = 1
 	return c
 }
 

@@ -124,6 +124,6 @@ func (s *entitySource[T]) forEachTouched(f func(touch)) {
 	for _, t := range s.touched.list {
 		f(t)
 	}
-	s.events = recycle(s.events, int(s.node.size.Load()))
-	s.touched.reset(int(s.node.size.Load()))
+	s.events = recycle(s.events, s.node.size)
+	s.touched.reset(s.node.size)
 }

@@ -53,20 +53,13 @@ func (gs *Groups[G, K, V]) Named(name string) *Groups[G, K, V] {
 
 // Get yields a group's entries, in no order and at O(1) each.
 func (gs *Groups[G, K, V]) Get(tx Tx, group G) iter.Seq2[K, V] {
-	if tr := tx.use(&gs.node); tr != nil {
-		gs.readers.members.add(tr, group, 0)
-	}
+	gs.readers.readMembers(tx.use(&gs.node), group)
 	return entries(tx, gs.membersOf(group), func(m *member[G, K, V]) *cell[K, V] { return m.cell })
 }
 
 // Count returns the number of entries in a group, in O(1).
 func (gs *Groups[G, K, V]) Count(tx Tx, group G) int {
-	tr := tx.use(&gs.node)
-	n := gs.count(group)
-	if tr != nil {
-		gs.readers.counts.add(tr, group, n)
-	}
-	return n
+	return gs.readers.counts.read(tx.use(&gs.node), group, gs.count)
 }
 
 // Feed is [Table.Feed] for the entries of one group. A key that leaves the group is

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync/atomic"
 	"time"
 )
 
@@ -24,8 +23,9 @@ type node struct {
 
 	anyChange, sizeChange signal
 
-	runs                 int
-	size, changes, nanos atomic.Int64
+	runs, size int
+	changes    uint64
+	spent      time.Duration
 }
 
 // A step keeps one node up to date; see pass.go.
@@ -128,17 +128,20 @@ type TableInfo struct {
 	Time time.Duration
 }
 
-// Tables describes the graph's tables and clocks, in order of declaration. It never
-// waits, and works on a graph that has failed too. Outside [Graph.Read], the figures of
-// two tables may be one commit apart.
+// Tables describes the graph's tables and clocks, in order of declaration and as of one
+// commit. It may be called anywhere, and works on a graph that has failed too.
 func (g *Graph) Tables() []TableInfo {
+	// If the lock is refused, then a pass is the caller or is waiting for it, and so stands still.
+	if g.lock != nil && g.lock.RLock() {
+		defer g.lock.RUnlock()
+	}
 	g.life.Lock()
 	defer g.life.Unlock()
 	infos := make([]TableInfo, len(g.nodes))
 	for i, n := range g.nodes {
 		infos[i] = TableInfo{
 			Name: n.name, Kind: n.kind, Source: n.source,
-			Len: int(n.size.Load()), Changes: uint64(n.changes.Load()), Time: time.Duration(n.nanos.Load()),
+			Len: n.size, Changes: n.changes, Time: n.spent,
 		}
 		for _, in := range n.inputs {
 			infos[i].Inputs = append(infos[i].Inputs, in.name)

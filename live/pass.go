@@ -115,7 +115,7 @@ const timedOneIn = 32
 
 func (p *pass) run(n *node, events int) {
 	p.node, p.at = n, nil
-	var weight int64
+	var weight time.Duration
 	if n.runs++; n.runs <= timedOneIn || events >= timedOneIn {
 		weight = 1
 	} else if rand.Uint32()%timedOneIn == 0 {
@@ -127,7 +127,7 @@ func (p *pass) run(n *node, events int) {
 	}
 	changes, size := n.step.compute()
 	if weight > 0 {
-		n.nanos.Add(weight * int64(time.Since(began)))
+		n.spent += weight * time.Since(began)
 	}
 	if changes == 0 {
 		return
@@ -135,11 +135,11 @@ func (p *pass) run(n *node, events int) {
 
 	p.changed = append(p.changed, n)
 	if !p.filling {
-		n.changes.Add(int64(changes))
+		n.changes += uint64(changes)
 	}
 	n.anyChange.fire()
-	if int64(size) != n.size.Load() {
-		n.size.Store(int64(size))
+	if size != n.size {
+		n.size = size
 		n.sizeChange.fire()
 	}
 	for _, d := range n.dependents {

@@ -191,55 +191,55 @@ func (tr *tracker) dependOn(s *signal) {
 	tr.last = e
 }
 
-// signals has a signal for each key that some call has read, and for no other.
-type signals[K comparable] struct {
-	byKey shrinkmap.Map[K, *keySignal[K]]
+// signals has a signal for each key that some call has read, and for no other. It keeps
+// what was found under the key, which spares the next call a look-up.
+type signals[K comparable, X any] struct {
+	byKey shrinkmap.Map[K, *keySignal[K, X]]
 }
 
-type keySignal[K comparable] struct {
+type keySignal[K comparable, X any] struct {
 	signal
-	set   *signals[K]
+	set   *signals[K, X]
 	key   K
-	count int // what was read, if that was a count
+	found X // the owner of the set keeps it up to date
 }
 
-func (s *keySignal[K]) release() { s.set.byKey.Delete(s.key) }
+func (s *keySignal[K, X]) release() { s.set.byKey.Delete(s.key) }
 
-func (set *signals[K]) isEmpty() bool { return set.byKey.Len() == 0 }
-
-// add makes the tracker's call depend on a key.
-func (set *signals[K]) add(tr *tracker, key K, count int) {
-	s, _ := tr.likelyOwner().(*keySignal[K])
+// read returns what find does. It makes the tracker's call, if there is one, depend on the key.
+func (set *signals[K, X]) read(tr *tracker, key K, find func(K) X) X {
+	if tr == nil || hasNaN(key) { // which can never be present
+		return find(key)
+	}
+	s, _ := tr.likelyOwner().(*keySignal[K, X])
 	if s == nil || s.set != set || s.key != key {
 		s = set.byKey.Get(key)
 	}
 	if s == nil {
-		if hasNaN(key) {
-			return // it can never be present
-		}
-		s = &keySignal[K]{set: set, key: key}
+		s = &keySignal[K, X]{set: set, key: key, found: find(key)}
 		s.owner = s
 		set.byKey.Set(key, s)
 	}
-	s.count = count
 	tr.dependOn(&s.signal)
-}
-
-func (set *signals[K]) fire(key K) {
-	if s := set.byKey.Get(key); s != nil {
-		s.fire()
-	}
+	return s.found
 }
 
 // groupSignals are those of a [Groups] or a [SortedGroups].
 type groupSignals[G comparable] struct {
-	members, counts signals[G]
-	recount         []*keySignal[G]
+	members signals[G, struct{}]
+	counts  signals[G, int]
+	recount []*keySignal[G, int]
+}
+
+func (gs *groupSignals[G]) readMembers(tr *tracker, group G) {
+	gs.members.read(tr, group, func(G) struct{} { return struct{}{} })
 }
 
 // changed is told of each change to a group.
 func (gs *groupSignals[G]) changed(group G) {
-	gs.members.fire(group)
+	if s := gs.members.byKey.Get(group); s != nil {
+		s.fire()
+	}
 	if s := gs.counts.byKey.Get(group); s != nil {
 		gs.recount = append(gs.recount, s)
 	}
@@ -248,7 +248,8 @@ func (gs *groupSignals[G]) changed(group G) {
 // fireCounts comes after all of a pass's changes, since one may undo another.
 func (gs *groupSignals[G]) fireCounts(count func(G) int) {
 	for _, s := range gs.recount {
-		if count(s.key) != s.count {
+		if n := count(s.key); n != s.found {
+			s.found = n
 			s.fire()
 		}
 	}

@@ -110,12 +110,7 @@ func (s *SortedGroups[G, K, V]) Named(name string) *SortedGroups[G, K, V] {
 
 // Len is [Sorted.Len] within a group.
 func (s *SortedGroups[G, K, V]) Len(tx Tx, group G) int {
-	tr := tx.use(&s.node)
-	n := s.count(group)
-	if tr != nil {
-		s.readers.counts.add(tr, group, n)
-	}
-	return n
+	return s.readers.counts.read(tx.use(&s.node), group, s.count)
 }
 
 // Page is [Sorted.Page] within a group.
@@ -136,17 +131,12 @@ func (s *SortedGroups[G, K, V]) Page(tx Tx, group G, offset, limit int) []Entry[
 // Rank is [Sorted.Rank] within the key's own group.
 func (s *SortedGroups[G, K, V]) Rank(tx Tx, key K) (int, bool) {
 	tr := tx.use(&s.node)
-	if tr != nil {
-		s.table.readers.add(tr, key, 0)
-	}
-	c := s.table.find(key)
+	c := s.table.readers.read(tr, key, s.table.find)
 	if c == nil {
 		return 0, false
 	}
 	at := s.places[c.slot]
-	if tr != nil {
-		s.readers.members.add(tr, at.list.group, 0)
-	}
+	s.readers.readMembers(tr, at.list.group)
 	return at.node.Rank(), true
 }
 
@@ -158,9 +148,7 @@ func (s *SortedGroups[G, K, V]) Search(tx Tx, group G, f func(Entry[K, V]) bool)
 
 // read returns a group's entries, read-only.
 func (s *SortedGroups[G, K, V]) read(tx Tx, group G) (order ordertree.Tree[sortedEntry[K, V]]) {
-	if tr := tx.use(&s.node); tr != nil {
-		s.readers.members.add(tr, group, 0)
-	}
+	s.readers.readMembers(tx.use(&s.node), group)
 	if l := s.lists.Get(group); l != nil {
 		return l.Tree
 	}

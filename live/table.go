@@ -36,7 +36,7 @@ type Table[K comparable, V any] struct {
 	equal   func(a, b *V) bool
 	cells   column[*cell[K, V]]
 	changes []change[K, V] // in the present pass
-	readers signals[K]
+	readers signals[K, *cell[K, V]]
 	feeds   feeds[struct{}, K, V]
 }
 
@@ -77,10 +77,7 @@ func (t *Table[K, V]) Named(name string) *Table[K, V] {
 // Get returns the value under a key, in O(1). A table that comes from [Rows] or [Around]
 // builds its index at the first Get.
 func (t *Table[K, V]) Get(tx Tx, key K) (value V, ok bool) {
-	if tr := tx.use(&t.node); tr != nil {
-		t.readers.add(tr, key, 0)
-	}
-	if c := t.find(key); c != nil {
+	if c := t.readers.read(tx.use(&t.node), key, t.find); c != nil {
 		return c.Value, true
 	}
 	return value, false
@@ -159,9 +156,13 @@ func (t *Table[K, V]) replace(c *cell[K, V], value V) {
 
 func (t *Table[K, V]) compute() (changes, size int) {
 	t.update()
-	if !t.readers.isEmpty() {
-		for i := range t.changes {
-			t.readers.fire(t.changes[i].Key)
+	for i := 0; i < len(t.changes) && t.readers.byKey.Len() > 0; i++ {
+		c := &t.changes[i]
+		if s := t.readers.byKey.Get(c.Key); s != nil {
+			if s.found = c.cell; !c.Has {
+				s.found = nil
+			}
+			s.fire()
 		}
 	}
 	return len(t.changes), len(t.cells)
