@@ -1,9 +1,13 @@
 package storetest_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/rowstore-go/rowstore"
 )
@@ -133,6 +137,13 @@ func BenchmarkScalingIrregular(b *testing.B) {
 		{"ProtectQueries", 1000, scaleProtections},
 		{"ClearEveryFrame", 40_000, scaleClears},
 		{"WideShapes", 200, scaleShapes},
+		{"ScopedGC/KeepRows", 100_000, scaleScopedGC(rowstore.Query{Entity: "site", Subtree: true}, false)},
+		{"ScopedGC/KeepBytes", 100_000, scaleScopedGC(rowstore.Query{Component: feedValue.Name()}, true)},
+		{"ScopesByComponent/KeepRows", 300, scaleComponentScopes(rowstore.KeepRows(2))},
+		{"ScopesByComponent/KeepBytes", 300, scaleComponentScopes(rowstore.KeepBytes(2000))},
+		{"ScopesByComponent/KeepLast", 300, scaleComponentScopes(rowstore.KeepLast(feedFrame, 1))},
+		{"ScopesByAge", 200, scaleAges},
+		{"CellsAfterAWideRow", 400, scaleWideRow},
 	} {
 		var base float64
 		for _, size := range []int{c.size, 10 * c.size} {
@@ -256,5 +267,103 @@ func scaleShapes(_ *testing.B, shapes int) func() {
 			cells[i] = all[2*i+f.made%shapes>>i&1]
 		}
 		f.rowAt(f.frame(), cells[:]...)
+	}
+}
+
+// scaleScopedGC adds ten rows, and collects about as many from a scope that has nearly all.
+func scaleScopedGC(scope rowstore.Query, bytes bool) func(*testing.B, int) func() {
+	return func(b *testing.B, rows int) func() {
+		store, f := storeOf(b, staticRow(1, "other")), newFeed("site", 100)
+		fillStore(b, store, rows, f.regular)
+		opts := rowstore.GCOptions{Target: rowstore.KeepRows(rows), Scope: scope}
+		if bytes {
+			opts.Target = rowstore.KeepBytes(store.Stats().Bytes)
+		}
+		return func() {
+			fillStore(b, store, 10, f.regular)
+			if _, err := store.GC(opts); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+}
+
+// scaleComponentScopes gives each component of one entity a retention of its own.
+func scaleComponentScopes(target rowstore.GCTarget) func(*testing.B, int) func() {
+	return func(b *testing.B, scopes int) func() {
+		var opts []rowstore.Option
+		for i := range scopes {
+			scope := rowstore.Query{Component: numberedValue(i).Component()}
+			opts = append(opts, rowstore.WithRetention(rowstore.GCOptions{Target: target, Scope: scope, ProtectLatest: 1}))
+		}
+		store, next := storeWith(b, opts...), oneOfMany(scopes)
+		fillStore(b, store, 20*scopes, next)
+		return func() { fillStore(b, store, 1, next) }
+	}
+}
+
+// scaleAges writes to one of many scopes, which each have rows and an age of their own.
+func scaleAges(b *testing.B, scopes int) func() {
+	var opts []rowstore.Option
+	var rows []rowstore.Row
+	for i := range scopes {
+		scope := rowstore.Query{Entity: rowstore.EntityPath(fmt.Sprint("host", i)), Subtree: true}
+		opts = append(opts, rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.MaxAge(time.Hour + time.Duration(i)*time.Second), Scope: scope}))
+		rows = append(rows, newFeed(string(scope.Entity), 1).regular())
+	}
+	store, f := storeWith(b, opts...), newFeed("host0", 1)
+	insertRows(b, store, rows...)
+	return func() { fillStore(b, store, 1, f.regular) }
+}
+
+// scaleWideRow supersedes the cells of a wide row one by one, and then writes it again.
+func scaleWideRow(b *testing.B, components int) func() {
+	cells, f := make([]rowstore.Cell, components), newFeed("site", 1)
+	for i := range cells {
+		cells[i] = numberedValue(i)
+	}
+	slices.SortFunc(cells, func(a, b rowstore.Cell) int { return cmp.Compare(a.Component(), b.Component()) })
+	store := storeWith(b, rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.Everything(), ProtectLatest: 1}))
+	return func() {
+		fillStore(b, store, 1, func() rowstore.Row {
+			if i := f.made % (components + 1); i > 0 {
+				return f.rowAt(f.frame(), cells[i-1])
+			}
+			return f.rowAt(f.frame(), cells...)
+		})
+	}
+}
+
+// BenchmarkFair reports what a write at a fair cap costs, as a multiple of one at a plain cap.
+// The two stores take turns at the same writes, which go to children at random.
+func BenchmarkFair(b *testing.B) {
+	const rows, turn = 400_000, 1000
+	for _, children := range []int{10, 100_000} {
+		for name, target := range map[string]rowstore.GCTarget{"KeepRows": rowstore.KeepRows(rows), "KeepBytes": rowstore.KeepBytes(rows*100 + int64(children)*350)} {
+			b.Run(fmt.Sprintf("%s/children=%d", name, children), func(b *testing.B) {
+				paths, random, frame := make([]rowstore.EntityPath, children), rand.New(rand.NewPCG(1, 1)), int64(0)
+				for i := range paths {
+					paths[i] = rowstore.EntityPath(fmt.Sprint("host", i, "/cpu"))
+				}
+				next := func() rowstore.Row {
+					frame++
+					return rowstore.NewRow(paths[random.IntN(children)], rowstore.TimePoint{feedFrame.At(frame)}, feedValue.Cell(1))
+				}
+				var stores [2]*rowstore.Store
+				var spent [2]time.Duration
+				for i := range stores {
+					stores[i] = storeWith(b, rowstore.WithRetention(rowstore.GCOptions{Target: target, Fair: i == 1}))
+					fillStore(b, stores[i], 2*rows, next)
+				}
+				for b.Loop() {
+					for i, store := range stores {
+						start := time.Now()
+						fillStore(b, store, turn, next)
+						spent[i] += time.Since(start)
+					}
+				}
+				b.ReportMetric(float64(spent[1])/float64(spent[0]), "fair/plain")
+			})
+		}
 	}
 }
