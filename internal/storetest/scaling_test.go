@@ -335,30 +335,42 @@ func scaleWideRow(b *testing.B, components int) func() {
 }
 
 // BenchmarkFair reports what a write at a fair cap costs, as a multiple of one at a plain cap.
-// The two stores take turns at the same writes, which go to children at random.
+// The two stores take turns. Their writes go to the children in rotation, or at random.
 func BenchmarkFair(b *testing.B) {
 	const rows, turn = 400_000, 1000
-	for _, children := range []int{10, 100_000} {
+	for _, c := range []struct {
+		children int
+		order    string
+	}{{10, "rotation"}, {10, "random"}, {100_000, "rotation"}, {100_000, "random"}} {
+		children := c.children
 		for name, target := range map[string]rowstore.GCTarget{"KeepRows": rowstore.KeepRows(rows), "KeepBytes": rowstore.KeepBytes(rows*100 + int64(children)*350)} {
-			b.Run(fmt.Sprintf("%s/children=%d", name, children), func(b *testing.B) {
-				paths, random, frame := make([]rowstore.EntityPath, children), rand.New(rand.NewPCG(1, 1)), int64(0)
+			b.Run(fmt.Sprintf("%s/children=%d/%s", name, children, c.order), func(b *testing.B) {
+				paths, random := make([]rowstore.EntityPath, children), rand.New(rand.NewPCG(1, 1))
 				for i := range paths {
 					paths[i] = rowstore.EntityPath(fmt.Sprint("host", i, "/cpu"))
 				}
-				next := func() rowstore.Row {
-					frame++
-					return rowstore.NewRow(paths[random.IntN(children)], rowstore.TimePoint{feedFrame.At(frame)}, feedValue.Cell(1))
+				feed := func() func() rowstore.Row {
+					var frame int64
+					return func() rowstore.Row {
+						frame++
+						child := int(frame) % children
+						if c.order == "random" {
+							child = random.IntN(children)
+						}
+						return rowstore.NewRow(paths[child], rowstore.TimePoint{feedFrame.At(frame)}, feedValue.Cell(1))
+					}
 				}
+				next := [2]func() rowstore.Row{feed(), feed()}
 				var stores [2]*rowstore.Store
 				var spent [2]time.Duration
 				for i := range stores {
 					stores[i] = storeWith(b, rowstore.WithRetention(rowstore.GCOptions{Target: target, Fair: i == 1}))
-					fillStore(b, stores[i], 2*rows, next)
+					fillStore(b, stores[i], 2*rows, next[i])
 				}
 				for b.Loop() {
 					for i, store := range stores {
 						start := time.Now()
-						fillStore(b, store, turn, next)
+						fillStore(b, store, turn, next[i])
 						spent[i] += time.Since(start)
 					}
 				}

@@ -20,7 +20,8 @@ type fair struct {
 	children shrinkmap.Map[string, *part] // by the next name in their path; "" for the scope's own entity
 	heap     []ranked
 	risen    *part // the only child whose rank may be better than the heap says
-	last     *part // that was looked up
+	last     *part // that was looked up, or whose turn it was
+	nameAt   int   // where a child's name starts in a path
 }
 
 type child struct {
@@ -44,11 +45,23 @@ func (a rank) precedes(b rank) bool {
 	return a.size > b.size || a.size == b.size && a.next.Less(b.next)
 }
 
+func newFair(w *Sweep) *fair {
+	f := &fair{sweep: w}
+	if root := w.opts.Scope.Entity; root != "" {
+		f.nameAt = len(root) + 1
+	}
+	return f
+}
+
 // childOf returns the part of an entity in scope, which it makes if need be.
 func (f *fair) childOf(path string) *part {
-	name, _, _ := strings.Cut(strings.TrimPrefix(path[len(f.sweep.opts.Scope.Entity):], "/"), "/")
-	if f.last != nil && f.last.name == name {
-		return f.last
+	below := path[min(len(path), f.nameAt):]
+	if p := f.last; p != nil && strings.HasPrefix(below, p.name) && (len(below) == len(p.name) || below[len(p.name)] == '/') {
+		return p
+	}
+	name := below
+	if i := strings.IndexByte(below, '/'); i >= 0 {
+		name = below[:i]
 	}
 	p := f.children.Get(name)
 	if p == nil {
@@ -85,7 +98,7 @@ func (f *fair) rose(p *part) {
 	if f == nil || f.risen == p {
 		return
 	}
-	if old := f.risen; old != nil {
+	if old := f.risen; old != nil && f.sweep.size(old) >= f.heap[old.place].size {
 		if now, _ := f.rankOf(old); now.precedes(f.heap[old.place].rank) {
 			f.heap[old.place].rank = now
 			heap.Fix(f, old.place)
@@ -116,13 +129,15 @@ func (f *fair) rankOf(p *part) (rank, *record.Record) {
 func (f *fair) turn() (*part, *record.Record) {
 	for len(f.heap) > 0 {
 		top := &f.heap[0]
-		if p := f.risen; p != nil {
+		if p := f.risen; p != nil && f.sweep.size(p) >= top.size {
 			if now, r := f.rankOf(p); now.precedes(top.rank) {
+				f.last = p
 				return p, r
 			}
 		}
 		now, r := f.rankOf(top.part)
 		if now == top.rank {
+			f.last = top.part
 			return top.part, r
 		}
 		top.rank = now

@@ -64,7 +64,7 @@ func (w *Sweep) countScope() {
 		w.all.rows, w.all.isStore, w.all.gathered = w.index.ByID(), true, record.MaxID
 	}
 	if o.Fair {
-		w.fair = &fair{sweep: w}
+		w.fair = newFair(w)
 	}
 	if !o.Fair && (w.all.isStore || !o.Target.isSize()) {
 		return

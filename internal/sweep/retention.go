@@ -76,6 +76,9 @@ func (w *Sweep) prepare() bool {
 	case KeepLast:
 		w.moveHorizon(saturatingSub(w.retention.timed.LastTime(), t.N))
 	}
+	if w.fair != nil && !w.retention.over {
+		return !w.met() // it is quicker to leave whose turn it is to Run
+	}
 	w.scout()
 	return w.hasWork()
 }
