@@ -7,6 +7,7 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -165,6 +166,28 @@ func TestAStoreAtItsCapKeepsGoingOnADiskThatOthersFill(t *testing.T) {
 		require.Equal(t, 30, db.Store().Len())
 		requireSame(t, db.Store(), mustRead(t, d.dir))
 	}
+}
+
+func TestAStoreThatFillsItsDiskAgesItsWayOut(t *testing.T) {
+	if !mayMount(t) {
+		return
+	}
+	d := newDisk(t)
+	synctest.Test(t, func(t *testing.T) {
+		db := mustOpen(t, d.dir, WithStoreOptions(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.MaxAge(time.Hour)})))
+		store := db.Store()
+		insertUntilFull(t, store, 1, 3900)
+		d.fillUp(t)
+		<-time.After(2 * time.Hour)
+
+		if _, err := store.Insert(filler(0, 3900)); err != nil {
+			require.ErrorIs(t, err, syscall.ENOSPC)
+		}
+		insert(t, store, filler(1, 3900))
+		require.LessOrEqual(t, store.Len(), 2)
+		require.NoError(t, db.Close())
+		requireSame(t, store, mustRead(t, d.dir))
+	})
 }
 
 func TestReopeningWithALowerCapGetsOutOfAFullDisk(t *testing.T) {
