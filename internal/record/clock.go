@@ -26,8 +26,8 @@ func RaiseIDs(hi uint64) {
 func MadeBefore(age time.Duration) (wall, local uint64) { return processClock.madeBefore(age) }
 
 // LocalAge returns how much steady time has passed since [NewID] made an id with a high
-// half, or 0 if it has made none so high or that is not known.
-func LocalAge(hi uint64) time.Duration { return processClock.age(hi) }
+// half. It is false if it has made none so high, or that is not known.
+func LocalAge(hi uint64) (time.Duration, bool) { return processClock.age(hi) }
 
 var (
 	processStart = time.Now()
@@ -156,12 +156,12 @@ func (c *clock) lastMadeBy(now reading, age time.Duration) uint64 {
 }
 
 // age is the inverse of lastMadeBy.
-func (c *clock) age(hi uint64) time.Duration {
+func (c *clock) age(hi uint64) (time.Duration, bool) {
 	now := c.read()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.stretches) == 0 || c.stretches[0].fake != now.fake || hi > c.last.Load() {
-		return 0
+		return 0, false
 	}
 	n := max(sort.Search(len(c.stretches), func(i int) bool { return c.stretches[i].after >= hi }), 1)
 	s := c.stretches[n-1]
@@ -169,5 +169,5 @@ func (c *clock) age(hi uint64) time.Duration {
 	if n < len(c.stretches) {
 		made = min(made, c.stretches[n].began)
 	}
-	return max(now.steady-made, 0)
+	return max(now.steady-made, 0), true
 }

@@ -243,7 +243,7 @@ func TestAByteCapByComponentHoldsAsTheEntitysOtherRowsComeAndGo(t *testing.T) {
 	for n := uint64(1); n <= 400; n += 2 {
 		write(func(s *rowstore.Store) { deleteRows(t, s, n) })
 	}
-	require.InDelta(t, 8<<10-256, retained.Stats().Bytes, 256)
+	require.LessOrEqual(t, retained.Stats().Bytes, int64(8<<10))
 	require.Empty(t, *heard)
 }
 

@@ -105,7 +105,7 @@ func (w *Sweep) nextExpiry() int64 {
 		from = min(from, max(next, saturatingAdd(w.horizon.Time, 1)))
 	} else if r := w.next(&w.all); r != nil {
 		from = min(from, saturatingAdd(idTime(r.ID.Hi), 1))
-		if steady := record.LocalAge(r.ID.Hi); steady > 0 {
+		if steady, known := record.LocalAge(r.ID.Hi); known {
 			from = min(from, time.Now().UnixNano()-int64(steady)+1)
 		}
 	}
