@@ -1,6 +1,7 @@
 package rowstore_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log"
@@ -183,18 +184,15 @@ func ExampleStore_Windows() {
 	// from 2000: mean 3.00, peak 4 at 2000
 }
 
-// Each host of a fleet has a cap of its own, so a noisy one costs the others nothing.
+// The hosts of a fleet share one cap fairly, so a noisy one costs a quiet one nothing. They need
+// not be known in advance. A host that has gone away gives up its share as its rows expire.
 func ExampleWithRetention_fleet() {
 	load := rowstore.NewComponent[float64]("load")
 	tick := rowstore.SequenceTimeline("tick")
-	var opts []rowstore.Option
-	for _, host := range []rowstore.EntityPath{"quiet", "noisy"} {
-		opts = append(opts, rowstore.WithRetention(rowstore.GCOptions{
-			Target: rowstore.KeepRows(100),
-			Scope:  rowstore.Query{Entity: host, Subtree: true},
-		}))
-	}
-	store, err := rowstore.New(opts...)
+	store, err := rowstore.New(
+		rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.MaxAge(time.Hour)}),
+		rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepRows(200), Fair: true}),
+	)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -209,7 +207,37 @@ func ExampleWithRetention_fleet() {
 		}
 	}
 	fmt.Println(store.Count(rowstore.Query{Entity: "quiet/cpu"}), store.Count(rowstore.Query{Entity: "noisy/cpu"}))
-	// Output: 20 100
+	// Output: 20 180
+}
+
+// A session expires although nothing more is written.
+func ExampleStore_RunRetention() {
+	user := rowstore.NewComponent[string]("user")
+	store, err := rowstore.New(rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.MaxAge(20 * time.Millisecond), IncludeStatic: true}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	if _, err := store.RegisterView(rowstore.ViewFunc(func(events []rowstore.StoreEvent) {
+		for _, e := range events {
+			if e.Kind == rowstore.Deletion {
+				fmt.Println("expired:", e.Row.Entity())
+				stop()
+			}
+		}
+	})); err != nil {
+		log.Fatal(err)
+	}
+	if _, err := store.Insert(rowstore.NewRow("sessions/1", nil, user.Cell("ada"))); err != nil {
+		log.Fatal(err)
+	}
+
+	// A server gives this call a goroutine of its own.
+	fmt.Println(store.RunRetention(ctx))
+	// Output:
+	// expired: sessions/1
+	// context canceled
 }
 
 // A store of current values: each new row replaces the last, and what is cleared goes.

@@ -96,7 +96,7 @@ func (s *Store) DeleteWhere(q Query) ([]StoreEvent, error) {
 // last commit, so f may consult an index as well as r. Keep it quick.
 //
 // If f returns an error, Update returns it wrapped; if f panics, so does Update.
-// Either way nothing has changed. f is a callback: a write from it gets
+// Either way none of its diffs is applied. f is a callback: a write from it gets
 // [ErrReentrantWrite]. A store that refuses writes does not call it, and a nil f
 // gets [ErrInvalidArgument].
 func (s *Store) Update(f func(r Reader) ([]StoreDiff, error)) (events []StoreEvent, err error) {

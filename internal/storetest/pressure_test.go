@@ -264,3 +264,27 @@ func TestAHorizonByComponentLetsGoOfARowThatOneOutOfScopeSupersedes(t *testing.T
 		require.Equal(t, []uint64{2, 3}, rowNumbers(store.Rows(under("a"))))
 	}
 }
+
+func TestCapsBindWhatTriggersAddAfterARefusedWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, _ := retainingStore(t,
+			rowstore.GCOptions{Target: rowstore.MaxAge(time.Second), Scope: under("a")},
+			rowstore.GCOptions{Target: rowstore.KeepRows(2), Scope: under("evictions")})
+		_, err := store.RegisterTrigger(func(events []rowstore.StoreEvent) (diffs []rowstore.StoreDiff) {
+			for _, e := range events {
+				if e.Kind == rowstore.Deletion && e.Row.Entity() == "a" {
+					diffs = append(diffs, rowstore.Add(frameRow(rowNumber(e.Row), "evictions", 1)))
+				}
+			}
+			return diffs
+		})
+		require.NoError(t, err)
+		insertRows(t, store, rowNow(1, "a"), rowNow(2, "a"), rowNow(3, "a"))
+		synctestPass(time.Minute)
+
+		_, err = store.Update(func(rowstore.Reader) ([]rowstore.StoreDiff, error) { return nil, errors.ErrUnsupported })
+
+		require.ErrorIs(t, err, errors.ErrUnsupported)
+		require.Equal(t, []uint64{2, 3}, liveNumbers(store))
+	})
+}
