@@ -3,6 +3,7 @@ package rowstore
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -39,7 +40,9 @@ import (
 //     delivery goes on from where it was (delivery.go).
 //  6. Follow up. Triggers' answers and retention make further commits, each by
 //     steps 2 to 5. One starts only when everyone has received the last, so no view
-//     finds the store ahead of its own events.
+//     finds the store ahead of its own events. A journal that takes several commits at
+//     once is given the retentions' together with the commit before them. They are staged
+//     ahead, undone, and then staged again in their turn.
 //  7. Unlock, leaving no work half done, and no row in any scratch space.
 //  8. Report. Only now is the error handler told what went wrong in steps 5 and 6,
 //     so it may write.
@@ -58,8 +61,9 @@ type committer struct {
 
 	txn     txn // it has the index, which is changed under mu unless readers have a frozen view
 	journal Journal
-	term    uint64 // that of the next commit; see package history
-	refusal error  // why writes are refused, if they are
+	ahead   [][]StoreEvent // commits that the journal has, and that are yet to be published
+	term    uint64         // that of the next commit; see package history
+	refusal error          // why writes are refused, if they are
 }
 
 func (c *committer) init(id StoreID) {
@@ -72,13 +76,27 @@ func (c *committer) init(id StoreID) {
 // they have been undone.
 type stager func(*txn) error
 
+// A planner stages the commits that are sure to follow one, so that a journal can record
+// them all at once. Like a stager, it may be called again.
+type planner func(first []StoreEvent, stage func(stager) ([]StoreEvent, error)) error
+
 // commit makes one commit, all or nothing. It appends the events to room, and returns
-// nil if there are none.
-func (c *committer) commit(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+// nil if there are none. The commits that plan stages, if it is not nil, must be made by
+// commitAhead before any other.
+func (c *committer) commit(room []StoreEvent, stage stager, plan planner) ([]StoreEvent, error) {
 	if c.journal == nil {
 		return c.commitInPlace(room, stage)
 	}
-	return c.commitAside(room, stage)
+	return c.commitAside(room, stage, plan)
+}
+
+// commitAhead makes the next commit that the journal has already.
+func (c *committer) commitAhead() []StoreEvent {
+	events, _ := c.commitInPlace(c.ahead[0], (*txn).redo)
+	if c.ahead = c.ahead[1:]; len(c.ahead) == 0 {
+		c.ahead = nil
+	}
+	return events
 }
 
 func (c *committer) commitInPlace(room []StoreEvent, stage stager) ([]StoreEvent, error) {
@@ -97,8 +115,8 @@ const smallCommit = 1024
 
 // commitAside gives readers a frozen view, stages and journals the commit without mu,
 // and then publishes it in the view's place.
-func (c *committer) commitAside(room []StoreEvent, stage stager) ([]StoreEvent, error) {
-	if events, err := c.commitSmall(room, stage); !errors.Is(err, errOverLimit) {
+func (c *committer) commitAside(room []StoreEvent, stage stager, plan planner) ([]StoreEvent, error) {
+	if events, err := c.commitSmall(room, stage, plan); !errors.Is(err, errOverLimit) {
 		return events, err
 	}
 	frozen := c.freeze()
@@ -106,7 +124,7 @@ func (c *committer) commitAside(room []StoreEvent, stage stager) ([]StoreEvent, 
 	c.state.rows = frozen.state.rows
 	c.mu.Unlock()
 
-	events, err := c.txn.run(room, noLimit, stage)
+	events, ahead, err := c.stage(room, noLimit, stage, plan)
 	recorded := false
 	defer func() { // the journal may panic
 		if !recorded {
@@ -122,7 +140,7 @@ func (c *committer) commitAside(room []StoreEvent, stage stager) ([]StoreEvent, 
 	if events == nil {
 		return nil, err
 	}
-	if err := c.record(events); err != nil {
+	if err := c.record(events, ahead); err != nil {
 		return nil, err
 	}
 	recorded = true
@@ -131,33 +149,72 @@ func (c *committer) commitAside(room []StoreEvent, stage stager) ([]StoreEvent, 
 
 // commitSmall is a short cut for commitAside, where freezing would cost several times as
 // much as the commit. It hides the staged changes by undoing them while the journal works.
-func (c *committer) commitSmall(room []StoreEvent, stage stager) ([]StoreEvent, error) {
+func (c *committer) commitSmall(room []StoreEvent, stage stager, plan planner) ([]StoreEvent, error) {
 	c.mu.Lock()
-	events, err := c.txn.run(room, smallCommit, stage)
+	events, ahead, err := c.stage(room, smallCommit, stage, plan)
 	c.txn.undo(events)
 	c.mu.Unlock()
 	if events == nil {
 		return nil, err
 	}
-	if err := c.record(events); err != nil {
+	if err := c.record(events, ahead); err != nil {
 		return nil, err
 	}
 	return c.commitInPlace(events, (*txn).redo)
 }
 
+// stage stages a commit, and finds out those that will follow it. All of them together
+// may have limit events.
+func (c *committer) stage(room []StoreEvent, limit int, stage stager, plan planner) (events []StoreEvent, ahead [][]StoreEvent, err error) {
+	tx := &c.txn
+	if events, err = tx.run(room, limit, stage); events == nil || plan == nil {
+		return events, nil, err
+	}
+	added := tx.added
+	limit -= len(events)
+	err = plan(events, func(stage stager) ([]StoreEvent, error) {
+		next, err := tx.run(nil, limit, stage)
+		if next != nil {
+			ahead, limit = append(ahead, next), limit-len(next)
+		}
+		return next, err
+	})
+	for _, next := range slices.Backward(ahead) {
+		tx.undo(next)
+	}
+	if err != nil {
+		tx.undo(events)
+		return nil, nil, err
+	}
+	tx.added = added
+	return events, ahead, nil
+}
+
+// A batchJournal is a [Journal] with the optional method.
+type batchJournal interface{ AppendAll([]Commit) error }
+
 var errJournalAborted = errorf(ErrOutcomeUnknown, "the store takes no more writes, because its journal panicked")
 
 // record gives the journal events that have yet to be published.
-func (c *committer) record(events []StoreEvent) error {
+func (c *committer) record(events []StoreEvent, ahead [][]StoreEvent) (err error) {
 	// An earlier commit of this same write may have stopped the store.
 	if c.refusal != nil {
 		return c.refusal
 	}
-	next := c.nextCommit(events)
-	c.refusal = errJournalAborted // unless Append returns
-	err := c.journal.Append(next)
-	c.refusal = nil
-	if err == nil {
+	after := c.state
+	next := c.nextCommit(&after, events)
+	c.refusal = errJournalAborted // unless the journal returns
+	if ahead == nil {
+		err = c.journal.Append(next)
+	} else {
+		all := append(make([]Commit, 0, 1+len(ahead)), next)
+		for _, events := range ahead {
+			all = append(all, c.nextCommit(&after, events))
+		}
+		err = c.journal.(batchJournal).AppendAll(all)
+	}
+	if c.refusal = nil; err == nil {
+		c.ahead = ahead
 		return nil
 	}
 	err = fmt.Errorf("rowstore: journal, at event %d: %w", next.FirstEventID(), err)
@@ -167,8 +224,9 @@ func (c *committer) record(events []StoreEvent) error {
 	return turnedDown{err}
 }
 
-// nextCommit returns the commit that events would make.
-func (c *committer) nextCommit(events []StoreEvent) Commit {
+// nextCommit returns the commit that events would make, and moves a copy of the state's
+// counters past it.
+func (c *committer) nextCommit(after *state, events []StoreEvent) Commit {
 	changes, added := make([]wire.Change, len(events)), 0
 	for i := range events {
 		r := events[i].Row.rec
@@ -178,11 +236,14 @@ func (c *committer) nextCommit(events []StoreEvent) Commit {
 			added++
 		}
 	}
-	after := c.state
+	previous := c.term
+	if after.lastEvent == c.state.lastEvent {
+		previous = c.state.terms.Last()
+	}
 	after.generation = after.generation.after(added, len(events)-added)
 	after.lastEvent += EventID(len(events))
 	after.idMark = c.txn.idMark
-	return Commit{wire.Commit{Counters: after.counters(), Term: c.term, PreviousTerm: c.state.terms.Last(), Changes: changes}}
+	return Commit{wire.Commit{Counters: after.counters(), Term: c.term, PreviousTerm: previous, Changes: changes}}
 }
 
 // publish is step 4, for the events that were last staged.

@@ -29,7 +29,7 @@ func TestCommitterShowsACommitWholeOrNotAtAll(t *testing.T) {
 			var c committer
 			c.init("store")
 			commit := func(draft []StoreEvent) ([]StoreEvent, error) {
-				return c.commit(nil, func(tx *txn) error { return tx.apply(draft) })
+				return c.commit(nil, func(tx *txn) error { return tx.apply(draft) }, nil)
 			}
 			requireRows := func(n int) {
 				require.True(t, c.mu.TryRLock(), "readers do not wait")

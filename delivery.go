@@ -98,9 +98,6 @@ func (s *Store) followUp() (events []StoreEvent) {
 		w.followUps = recycle(w.followUps)
 		if len(w.cascade.answers) > 0 {
 			events = s.applyAnswer()
-			if events != nil {
-				w.nextRetention, w.agesOnly = 0, false
-			}
 			continue
 		}
 		var ran bool
@@ -177,6 +174,18 @@ type subscriberList struct {
 }
 
 func (l *subscriberList) isEmpty() bool { return len(l.unfiltered) == 0 && !l.hasFiltered }
+
+// hasTriggerFor reports whether any trigger would receive a commit.
+func (l *subscriberList) hasTriggerFor(events []StoreEvent) bool {
+	var matched []*Registration
+	for i := 0; i < len(events) && l.hasFiltered; i++ {
+		matched = l.filtered.Match(matched[:0], events[i].Row.rec)
+		if slices.ContainsFunc(matched, func(reg *Registration) bool { return reg.isTrigger && matchesAll(reg.filters, events[i].Row.rec) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(l.unfiltered, func(reg *Registration) bool { return reg.isTrigger })
+}
 
 func (s *subscribers) load() *subscriberList { return s.current.Load() }
 

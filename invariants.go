@@ -21,7 +21,7 @@ func CheckInvariants(s *Store) error {
 	}
 	w, c := &s.write, &s.write.cascade
 	that(s.state.rows == &s.txn.index.View, "readers still have a frozen view")
-	that(w.events == nil && w.recipients == nil && w.calling == nil && w.errs == nil && !w.pending && w.nextRetention == 0, "a delivery is unfinished")
+	that(w.events == nil && w.recipients == nil && w.calling == nil && w.errs == nil && !w.pending && w.turn == turn{} && s.ahead == nil, "a delivery is unfinished")
 	that(c.answers == nil && c.depth == 0 && c.commits == 0 && !c.stopped, "a cascade is unfinished")
 	that(s.txn.events == nil && s.txn.gone == nil, "a commit is unfinished")
 	for _, room := range [][]StoreEvent{w.followUps, w.picked, w.one[:]} {

@@ -68,7 +68,7 @@ func (r *Replica) Apply(c Commit) error {
 		if err := r.check(&c); err != nil {
 			return err
 		}
-		events, err := s.commit(make([]StoreEvent, 0, len(c.c.Changes)), func(*txn) error { return s.follow(&c.c) })
+		events, err := s.commit(make([]StoreEvent, 0, len(c.c.Changes)), func(*txn) error { return s.follow(&c.c) }, nil)
 		if err != nil {
 			return diverged(&c, err)
 		}
@@ -138,6 +138,8 @@ func (r *Replica) Promote(j Journal) error {
 			return errorf(ErrInvalidArgument, "store %q was already promoted", string(s.ID()))
 		}
 		s.following, s.refusal, s.journal = false, nil, j
+		_, s.plansAhead = j.(batchJournal)
+		s.plansAhead = s.plansAhead && r.config.retentions != nil
 		s.startWriting(r.config)
 		return nil
 	})
@@ -145,6 +147,15 @@ func (r *Replica) Promote(j Journal) error {
 
 // A Journal records a store's commits before they take effect; see
 // [Replica.Promote]. Package journal has one for a local disk.
+//
+// A journal that can record several commits for the price of one, all or nothing, may also
+// have this method, which is called on the same terms as Append:
+//
+//	AppendAll(commits []Commit) error
+//
+// It is then given a commit together with those of the retentions that follow it, as far
+// as the first that a trigger receives. They take effect one by one, with the views
+// called in between.
 type Journal interface {
 	// Append records a commit, which it may keep. It is called in order and
 	// never twice at once. Meanwhile the store reads as it was before the

@@ -28,6 +28,7 @@ type Store struct {
 	sleepers   sleepers
 	backlog    backlog
 	watched    bool // there has been a watcher
+	plansAhead bool // the journal takes the retentions' commits together with the write's
 	following  bool // this is a replica that has not been promoted
 
 	delivered   atomic.Uint64 // the last event that every subscriber has received, if watched

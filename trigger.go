@@ -37,7 +37,7 @@ func (s *Store) RegisterTrigger(t Trigger, opts ...ViewOption) (*Registration, e
 	if reg.noReplay {
 		return nil, errorf(ErrInvalidArgument, "WithoutReplay is for views; a trigger has no replay")
 	}
-	reg.noReplay = true
+	reg.noReplay, reg.isTrigger = true, true
 	reg.view = ViewFunc(func(events []StoreEvent) {
 		if diffs := t(events); len(diffs) > 0 && !s.following {
 			s.write.pending = true
@@ -84,7 +84,7 @@ func (s *Store) applyAnswer() []StoreEvent {
 	c.inRules = nil
 	var events []StoreEvent
 	if err == nil {
-		events, err = s.commit(nil, func(tx *txn) error { return tx.apply(draft) })
+		events, err = s.commitAndPlan(nil, func(tx *txn) error { return tx.apply(draft) }, turn{})
 	}
 	if err != nil {
 		w.followUpFailed(during(err, "the diffs of trigger %q", a.trigger))

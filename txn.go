@@ -155,11 +155,11 @@ func (tx *txn) remove(like *record.Record) (*record.Record, *index.Entity) {
 }
 
 // collect stages what a sweep removes, in order of id.
-func (tx *txn) collect(w *sweep.Sweep) (result sweep.Result, err error) {
+func (tx *txn) collect(w *sweep.Sweep, result *sweep.Result) (err error) {
 	if tx.events == nil {
 		tx.events = make([]StoreEvent, 0, min(w.Excess(), tx.limit))
 	}
-	result = w.Run(func(r *record.Record) *index.Entity {
+	*result = w.Run(func(r *record.Record) *index.Entity {
 		if len(tx.events) == tx.limit {
 			err = errOverLimit
 			return nil
@@ -171,7 +171,7 @@ func (tx *txn) collect(w *sweep.Sweep) (result sweep.Result, err error) {
 	if result.Unordered {
 		slices.SortFunc(tx.events, func(a, b StoreEvent) int { return a.Row.rec.ID.Compare(b.Row.rec.ID) })
 	}
-	return result, err
+	return err
 }
 
 // note appends a change's event. Filling it in place spares a copy that would

@@ -92,13 +92,14 @@ func isNil(v StoreView) bool {
 // A Registration is a view's or a trigger's place on a store.
 type Registration struct {
 	viewConfig
-	view     StoreView
-	lock     *lock.Lock // the one that the view takes, if that is known
-	list     *subscribers
-	number   uint64 // in order of registration
-	picks    []pick // of the commit being delivered, if there are filters; the writer's
-	detached atomic.Bool
-	err      atomic.Pointer[error]
+	view      StoreView
+	lock      *lock.Lock // the one that the view takes, if that is known
+	list      *subscribers
+	isTrigger bool
+	number    uint64 // in order of registration
+	picks     []pick // of the commit being delivered, if there are filters; the writer's
+	detached  atomic.Bool
+	err       atomic.Pointer[error]
 }
 
 // A ViewOption configures a [Registration].

@@ -141,7 +141,7 @@ func (s *Store) submit(draft []StoreEvent) (events []StoreEvent, err error) {
 		draft, err = s.runRules(draft)
 	}
 	if err == nil {
-		events, err = s.commit(nil, func(tx *txn) error { return tx.apply(draft) })
+		events, err = s.commitAndPlan(nil, func(tx *txn) error { return tx.apply(draft) }, turn{})
 	}
 	s.conclude(events, err)
 	return events, err
@@ -158,11 +158,11 @@ type write struct {
 
 	delivery
 
-	pending       bool // triggers and retention may yet make commits
-	cascade       cascade
-	nextRetention int
-	agesOnly      bool         // only the retentions that go by the clock may run
-	followUps     []StoreEvent // room for those commits
+	pending   bool // triggers and retention may yet make commits
+	cascade   cascade
+	turn      turn
+	planned   []collected  // the retentions' commits that the committer has ahead
+	followUps []StoreEvent // room for those commits
 
 	// These are for RunRetention.
 	failure  *error // where a retention's error goes, if not to the error handler
@@ -190,7 +190,7 @@ func (w *write) followUpFailed(err error) {
 }
 
 func (w *write) endFollowUps() {
-	w.pending, w.cascade, w.nextRetention, w.agesOnly = false, cascade{}, 0, false
+	w.pending, w.cascade, w.turn, w.planned = false, cascade{}, turn{}, nil
 	w.followUps = recycle(w.followUps)
 }
 

@@ -260,3 +260,46 @@ func TestAJournalsPanicInALargeCommitLeavesTheRowsAsTheyWere(t *testing.T) {
 	require.Len(t, late.events(), 5000)
 	require.Equal(t, 5000, store.Len())
 }
+
+// A batchLog records how many commits it is given at a time.
+type batchLog struct {
+	sizes []int
+	fail  error
+}
+
+func (l *batchLog) Append(c rowstore.Commit) error { return l.AppendAll([]rowstore.Commit{c}) }
+
+func (l *batchLog) AppendAll(commits []rowstore.Commit) error {
+	l.sizes = append(l.sizes, len(commits))
+	return l.fail
+}
+
+func TestAJournalCanTakeAWriteTogetherWithItsRetentions(t *testing.T) {
+	for _, each := range []int{2, 600} { // the second is too large to stage under the lock
+		var opts []rowstore.Option
+		var rows []rowstore.Row
+		for i, entity := range []rowstore.EntityPath{"a", "b", "c"} {
+			opts = append(opts, rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepRows(1), Scope: rowstore.Query{Entity: entity}}))
+			rows = append(rows, frameRows(entity, uint64(1+i*each), uint64((i+1)*each))...)
+		}
+		log := batchLog{fail: errDiskFull}
+		store := leaderWith(t, &log, opts...)
+		var seen []int
+		registerView(t, store, onCommit(func() { seen = append(seen, store.Len()) }))
+		registerTrigger(t, store, asTrigger(func() {}), onlyEntity("heard"))
+
+		_, err := store.InsertBatch(rows)
+		require.ErrorIs(t, err, errDiskFull)
+		require.Zero(t, store.Len())
+
+		log = batchLog{}
+		insertRows(t, store, rows...)
+		require.Equal(t, []int{4}, log.sizes)
+		require.Equal(t, []int{3 * each, 2*each + 1, each + 2, 3}, seen, "a view finds the store at its own commit")
+
+		log = batchLog{}
+		insertRows(t, store, frameRow(5001, "a", 1), frameRow(5002, "b", 1), frameRow(5003, "heard", 1))
+		require.Equal(t, []int{1, 2}, log.sizes, "a trigger's answer would come before the retentions")
+		require.NoError(t, checkInvariants(store))
+	}
+}

@@ -1,6 +1,8 @@
 package storetest_test
 
 import (
+	"errors"
+
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -27,6 +29,17 @@ type auditJournal struct {
 	view    *auditView // of the replica
 }
 
+// A batchingJournal takes a write's commits together. The model cannot tell which those will
+// be, so it never fails.
+type batchingJournal struct{ *auditJournal }
+
+func (j batchingJournal) AppendAll(commits []rowstore.Commit) (err error) {
+	for _, c := range commits {
+		err = errors.Join(err, j.Append(c))
+	}
+	return err
+}
+
 func (j *auditJournal) Append(c rowstore.Commit) error {
 	if j.faults.next() {
 		return errDiskFull
@@ -39,8 +52,12 @@ func (j *auditJournal) Append(c rowstore.Commit) error {
 func (m *storeMachine) addJournal(t *rapid.T) {
 	noise := drawNoise(t)
 	m.journal = &auditJournal{}
-	m.setFaults(noise.Uint64() & noise.Uint64() & noise.Uint64())
-	m.store = leaderWith(t, m.journal, m.opts...)
+	if rapid.Bool().Draw(t, "batching") {
+		m.store = leaderWith(t, batchingJournal{m.journal}, m.opts...)
+	} else {
+		m.setFaults(noise.Uint64() & noise.Uint64() & noise.Uint64())
+		m.store = leaderWith(t, m.journal, m.opts...)
+	}
 	m.follow(t, emptyReplica(t, m.opts...))
 }
 

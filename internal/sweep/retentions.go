@@ -174,10 +174,10 @@ func (rs *Retentions) wake(w *Sweep) {
 // and the turn after its own.
 func (rs *Retentions) Next(from int, agesOnly bool) (w *Sweep, number, next int) {
 	first := 0
-	switch from {
-	case len(rs.all):
+	switch {
+	case from >= len(rs.all):
 		return nil, 0, 0
-	case 0:
+	case from == 0:
 		rs.alarms.ring(rs.wake)
 	default:
 		first, _ = slices.BinarySearch(rs.awake, from)
