@@ -1,5 +1,5 @@
 // Flightrecorder samples its own runtime metrics into a store while it works. The
-// store keeps the samples briefly, and rollups of them for longer under a byte cap.
+// store keeps the samples briefly, and rollups of them for longer.
 // At the end it charts both. With -http it records until interrupted, and serves the
 // web inspector meanwhile.
 //
@@ -23,10 +23,10 @@ import (
 )
 
 const (
-	sampleSpan  = 500 * time.Millisecond
-	rollupBytes = 32 << 10
-	interval    = 5 * time.Millisecond
-	heap        = "/memory/classes/heap/objects:bytes"
+	sampleSpan = 500 * time.Millisecond
+	rollupSpan = 5 * time.Second
+	interval   = 5 * time.Millisecond
+	heap       = "/memory/classes/heap/objects:bytes"
 )
 
 func main() {
@@ -51,7 +51,7 @@ func run(out io.Writer, length time.Duration) error {
 	if length <= 0 {
 		return fmt.Errorf("-for must be positive, not %v", length)
 	}
-	store, err := newStore(sampleSpan, rollupBytes)
+	store, err := rowstore.New(thinning(sampleSpan, rollupSpan)...)
 	if err != nil {
 		return err
 	}

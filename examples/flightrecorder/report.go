@@ -15,8 +15,8 @@ const sparkWidth = 50
 func report(store *rowstore.Store, view *summary, length time.Duration) (string, error) {
 	var b strings.Builder
 	stats := store.Stats()
-	fmt.Fprintf(&b, "Recorded for %v: %d rows added, %d collected, %d kept in %d bytes.\n",
-		length, view.added, view.collected, stats.Rows, stats.Bytes)
+	fmt.Fprintf(&b, "Recorded for %v: %d rows added, %d removed, %d kept in %d bytes.\n",
+		length, view.added, view.removed, stats.Rows, stats.Bytes)
 
 	fmt.Fprintf(&b, "\n%-37s %5s %12s %12s\n", "Samples kept, from a view", "rows", "mean", "latest")
 	for metric, latest := range value.AllAt(store, "", uptime.At(int64(length))) {
@@ -35,7 +35,7 @@ func report(store *rowstore.Store, view *summary, length time.Duration) (string,
 		if err != nil {
 			return "", err
 		}
-		for _, w := range whole { // none, if the recording was too short for a rollup
+		for _, w := range whole {
 			bars, err := store.Windows(chart.series, uptime.All(), (w.Last.Time-w.First.Time)/sparkWidth+1)
 			if err != nil {
 				return "", err

@@ -10,18 +10,19 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/rowstore-go/rowstore"
 	"github.com/rowstore-go/rowstore/inspect"
 )
 
 // A served store keeps enough of the past to look around in.
 const (
-	servedSpan  = 5 * time.Minute
-	servedBytes = 16 << 20
+	servedSampleSpan = 5 * time.Minute
+	servedRollupSpan = 30 * time.Minute
 )
 
 // serve records, and serves the inspector at addr, until ctx ends.
 func serve(ctx context.Context, out io.Writer, addr string) error {
-	store, err := newStore(servedSpan, servedBytes)
+	store, err := rowstore.New(thinning(servedSampleSpan, servedRollupSpan)...)
 	if err != nil {
 		return err
 	}

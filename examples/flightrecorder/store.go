@@ -1,7 +1,6 @@
 package main
 
 import (
-	"math"
 	"time"
 
 	"github.com/rowstore-go/rowstore"
@@ -13,8 +12,15 @@ const (
 	period                      = int64(50 * time.Millisecond)
 )
 
-// A spread is what a rollup keeps of one period's samples.
-type spread struct{ Min, Mean, Max float64 }
+// A spread is what a rollup keeps of one period's samples. Their mean is Sum / Count.
+type spread struct{ Min, Max, Sum, Count float64 }
+
+func (s spread) with(v float64) spread {
+	if s.Count == 0 {
+		return spread{v, v, v, 1}
+	}
+	return spread{min(s.Min, v), max(s.Max, v), s.Sum + v, s.Count + 1}
+}
 
 var (
 	uptime = rowstore.DurationTimeline("uptime")
@@ -22,43 +28,46 @@ var (
 	rollup = rowstore.NewComponent[spread]("rollup")
 )
 
-// newStore returns a store that keeps samples for a span, and rollups for as long
-// as they fit in some bytes. Neither kind can push out the other.
-func newStore(sampleSpan time.Duration, rollupBytes int64) (*rowstore.Store, error) {
-	return rowstore.New(
-		rowstore.WithRule(rollUp),
-		rowstore.WithRetention(rowstore.GCOptions{
-			Target: rowstore.KeepLast(uptime, int64(sampleSpan)),
-			Scope:  rowstore.Query{Component: value.Name()},
-		}),
-		rowstore.WithRetention(rowstore.GCOptions{
-			Target: rowstore.KeepBytes(rollupBytes),
-			Scope:  rowstore.Query{Entity: rollups, Subtree: true},
-		}),
-	)
+// thinning keeps samples for one span, and their rollups for a longer one.
+//
+// Rollups go by time rather than by size. So when a sample is too late even for its
+// rollup, the partial one that it starts is collected before the write returns.
+func thinning(sampleSpan, rollupSpan time.Duration) []rowstore.Option {
+	keep := func(c rowstore.ComponentName, span time.Duration) rowstore.Option {
+		return rowstore.WithRetention(rowstore.GCOptions{
+			Target: rowstore.KeepLast(uptime, int64(span)),
+			Scope:  rowstore.Query{Component: c},
+		})
+	}
+	return []rowstore.Option{rowstore.WithRule(rollUp), keep(value.Name(), sampleSpan), keep(rollup.Name(), rollupSpan)}
 }
 
-// rollUp is a rule: the first sample of a period brings with it, in the same commit,
-// the rollup of the last period that has any.
+// rollUp is a rule that folds each new sample into the rollup of its period, in the same
+// commit. It reads no earlier samples, so they may come in any order and may have gone.
 func rollUp(before rowstore.Reader, diffs []rowstore.StoreDiff) (more []rowstore.StoreDiff, _ error) {
+	type key struct {
+		path  rowstore.EntityPath
+		start int64
+	}
+	spreads := map[key]spread{}
 	for _, d := range diffs {
-		metric := d.Row.Entity()
-		last, found := before.LatestAt(metric, value.Name(), uptime.At(math.MaxInt64))
-		if !found || d.Kind != rowstore.Addition {
+		v, isSample := value.Get(d.Row)
+		t, isTimed := d.Row.Time(uptime)
+		if !isSample || !isTimed || d.Kind != rowstore.Addition {
 			continue
 		}
-		then, _ := last.Time(uptime)
-		if now, _ := d.Row.Time(uptime); now/period <= then/period {
-			continue
+		k := key{rollups + "/" + d.Row.Entity(), t - (t%period+period)%period}
+		if _, seen := spreads[k]; !seen {
+			old, found := before.LatestAt(k.path, rollup.Name(), uptime.At(k.start))
+			if start, _ := old.Time(uptime); found && start == k.start {
+				spreads[k], _ = rollup.Get(old)
+				more = append(more, rowstore.Remove(old))
+			}
 		}
-		start := then / period * period
-		windows, err := before.Windows(rowstore.Series{Entity: metric, Component: value.Name()}, uptime.Since(start), 0)
-		if err != nil {
-			return nil, err
-		}
-		w := windows[0]
-		cell := rollup.Cell(spread{w.Min.Value, w.Sum / float64(w.Count), w.Max.Value})
-		more = append(more, rowstore.Add(rowstore.NewRow(rollups+"/"+metric, rowstore.TimePoint{uptime.At(start)}, cell)))
+		spreads[k] = spreads[k].with(float64(v))
+	}
+	for k, s := range spreads {
+		more = append(more, rowstore.Add(rowstore.NewRow(k.path, rowstore.TimePoint{uptime.At(k.start)}, rollup.Cell(s))))
 	}
 	return more, nil
 }

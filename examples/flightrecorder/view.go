@@ -4,8 +4,8 @@ import "github.com/rowstore-go/rowstore"
 
 // summary is a view of the count and the sum of each metric's live samples.
 type summary struct {
-	added, collected int
-	series           map[rowstore.EntityPath]series
+	added, removed int
+	series         map[rowstore.EntityPath]series
 }
 
 type series struct {
@@ -20,7 +20,7 @@ func (s *summary) OnEvents(events []rowstore.StoreEvent) {
 		if e.Kind == rowstore.Addition {
 			s.added++
 		} else {
-			s.collected++
+			s.removed++
 		}
 		entity := e.Row.Entity()
 		v, isSample := value.Get(e.Row)

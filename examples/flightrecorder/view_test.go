@@ -20,7 +20,7 @@ func TestViewConforms(t *testing.T) {
 	}
 	viewtest.Run(t, viewtest.Config[*summary, state]{
 		New:   func() *summary { return &summary{series: map[rowstore.EntityPath]series{}} },
-		State: func(s *summary) state { return state{s.added - s.collected, s.series} },
+		State: func(s *summary) state { return state{s.added - s.removed, s.series} },
 		Rows:  rows,
 	})
 }
