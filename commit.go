@@ -56,7 +56,7 @@ type committer struct {
 	// Readers take mu. The writer needs it only to change these.
 	mu      sync.RWMutex
 	state   state
-	removed idset.Set                // the ids of rows that have gone
+	removed removedIDs
 	current atomic.Pointer[Snapshot] // of the last commit, if one was asked for
 
 	txn     txn // it has the index, which is changed under mu unless readers have a frozen view
@@ -259,7 +259,7 @@ func (c *committer) publish(events []StoreEvent) {
 		e := &events[i]
 		e.StoreID, e.Generation, e.EventID = st.id, st.generation, st.lastEvent
 		if e.Kind == Deletion {
-			c.removed.Add(idset.ID(e.Row.rec.ID))
+			c.removed.add(e.Row.rec)
 		}
 	}
 	c.forgetSnapshot()

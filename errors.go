@@ -19,9 +19,14 @@ var (
 	ErrRowIDReused = errors.New("row id reused")
 
 	// ErrRowIDExpired is returned for a row whose id was removed long ago, or
-	// lies between two such ids. An unused id can lie there if its row was held
-	// back for long, for which the remedy is [Row.With]; or if ids are random, for
+	// lies between two such ids. An unused id can lie there if it was made long
+	// before the write, for which the remedy is [Row.With]; or if ids are random, for
 	// which it is ids that sort by time.
+	//
+	// A row from [NewRow] or Row.With that no store has removed is accepted however
+	// long it has waited. The exception is a store that may have removed a copy of it:
+	// one that was loaded after the row was made, or that has removed a decoded or
+	// [NewRowWithID] row whose id this process made no earlier than the row's.
 	ErrRowIDExpired = errors.New("row id expired")
 
 	// ErrRowNotFound is returned by [Store.Apply] for the removal of a row that

@@ -149,7 +149,9 @@ func (r *Row) UnmarshalBinary(data []byte) error {
 // timelines, 4,096 bytes in a path or name. It then carries an error, which
 // [Row.Err] and any write return.
 func NewRow(entity EntityPath, at TimePoint, cells ...Cell) Row {
-	return NewRowWithID(NewRowID(), entity, at, cells...)
+	row := NewRowWithID(NewRowID(), entity, at, cells...)
+	row.rec.MarkOriginal()
+	return row
 }
 
 // NewRowWithID is [NewRow] for an id made elsewhere, which must not be zero.

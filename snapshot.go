@@ -138,7 +138,7 @@ func (s *Store) restoreHeader(h wire.StoreHeader) error {
 	st := &s.state
 	st.id, st.generation, st.lastEvent = StoreID(h.Store), Generation{h.Inserts, h.Removals}, EventID(h.LastEvent)
 	st.terms, st.idMark, s.txn.idMark = h.Terms, h.IDMark, h.IDMark
-	if err := s.removed.Restore(h.RemovedIDs, idset.ID{Hi: record.LastIDTime() + 1}); err != nil {
+	if err := s.removed.restore(h.RemovedIDs); err != nil {
 		return fmt.Errorf("removed ids: %w", err)
 	}
 	s.txn.raise(record.ID(s.removed.Max()))

@@ -17,7 +17,7 @@ import (
 type txn struct {
 	index      *index.Index
 	retentions *sweep.Retentions // nil if there are none
-	removed    *idset.Set        // by earlier commits
+	removed    *removedIDs       // by earlier commits
 
 	highest record.ID // no id that was ever staged is above it
 	idMark  uint64    // nor is the high half of any that a writer made itself
@@ -216,14 +216,15 @@ func (tx *txn) force(d *StoreDiff) {
 var (
 	errRemovedID = errors.New("a row with this id was removed; to put it back under a new id, use Row.With")
 	errExpiredID = errors.New("the id is among ids that were removed long ago, which are remembered only as ranges; " +
-		"if the row was made long before this write or is being put back, use Row.With to give it a new id; " +
+		"if the row is being put back, use Row.With to give it a new id; " +
+		"if the id was made long before this write, do the same, or make all rows with NewRow, whose rows can wait; " +
 		"if the ids are random, as UUIDv4s are, use ids that sort by time, such as NewRowID's or UUIDv7s")
 )
 
 // checkNotRemoved refuses an id that has been used, unless its row is still live:
 // that is for the index to find.
 func (tx *txn) checkNotRemoved(r *record.Record) error {
-	switch status := tx.removed.Check(idset.ID(r.ID)); {
+	switch status := tx.removed.status(r); {
 	case status == idset.Recent, tx.hasRemoved(r.ID):
 		return refuse(r, ErrRowIDReused, errRemovedID)
 	case status == idset.Expired && tx.index.Get(r.ID) == nil:

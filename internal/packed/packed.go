@@ -10,7 +10,6 @@ import (
 	"math/bits"
 	"reflect"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 )
 
@@ -107,16 +106,3 @@ func SetSmall[H any](h *H, offset int, src *[24]byte, n int) {
 	*(*[8]byte)(dst) = *(*[8]byte)(unsafe.Pointer(src))
 	*(*[8]byte)(unsafe.Add(dst, n-8)) = *(*[8]byte)(unsafe.Add(unsafe.Pointer(src), n-8))
 }
-
-// A Pointer is like [atomic.Pointer], but can be given its first value without
-// the cost of an atomic store.
-type Pointer[T any] struct{ p unsafe.Pointer }
-
-// Init sets the pointer before it is shared.
-func (p *Pointer[T]) Init(v *T) { p.p = unsafe.Pointer(v) }
-
-// Load reads the pointer atomically.
-func (p *Pointer[T]) Load() *T { return (*T)(atomic.LoadPointer(&p.p)) }
-
-// Store sets the pointer atomically.
-func (p *Pointer[T]) Store(v *T) { atomic.StorePointer(&p.p, unsafe.Pointer(v)) }

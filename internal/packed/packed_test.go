@@ -30,7 +30,7 @@ func TestHeaderAndDataSurviveCollection(t *testing.T) {
 	var all []*header
 	for size := 0; size < 1<<20; size += 1 + size/30 {
 		h := New[header](size)
-		h.size.Init(new(size))
+		h.size.Init(new(size), 0)
 		h.hi, h.lo = 1, 2
 		copy(Bytes(h, 0, size), bytes.Repeat([]byte{0xff}, size))
 		require.GreaterOrEqual(t, Footprint[header](size), 24+size)

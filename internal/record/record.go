@@ -43,7 +43,7 @@ const endSize = 4
 
 func allocate(l *Layout, id ID, size int) *Record {
 	r := packed.New[Record](size)
-	r.layout.Init(l)
+	r.layout.Init(l, 0)
 	r.ID = id
 	return r
 }
