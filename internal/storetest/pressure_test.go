@@ -190,7 +190,7 @@ func TestAProtectedRowAboveTheCapIsReportedAndNotCountedAgainstTheRest(t *testin
 		require.True(t, store.Stats().OverTarget)
 
 		insertRows(t, store, frameRows("a", 1002, 20_000)...)
-		require.InDelta(t, 1<<20, store.Stats().Bytes-int64(big.SizeBytes()), 1<<10, "the cap still binds the rest")
+		require.InDelta(t, 1<<20, store.Stats().Bytes-big.SizeBytes(), 1<<10, "the cap still binds the rest")
 		require.Len(t, *heard, 1)
 		requireCause(t, (*heard)[0], rowstore.ErrOverTarget)
 
