@@ -8,7 +8,8 @@ import (
 )
 
 // ErrFenced is returned for a write to, or a checkpoint of, a [Leader] that a
-// later one has replaced. The write was not stored, unless the error also wraps
+// later one has replaced, or whose last message the stream has lost. In the second case
+// the error also wraps rowstore.ErrDiverged. The write was not stored, unless the error also wraps
 // rowstore.ErrOutcomeUnknown.
 var ErrFenced = errors.New("fenced by a later leader")
 

@@ -2,7 +2,6 @@ package rowstorenats
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/lock"
 )
 
 // A Leader is a writable store whose commits are in a JetStream stream before they
@@ -90,7 +90,7 @@ func (l *Leader) takeOver(ctx context.Context) error {
 		return err
 	}
 	if !founded || f.seq != l.out.seq {
-		l.out = publisher{remote: l.remote, id: rand.Text()}
+		l.out = newPublisher(l.remote)
 		err = l.out.claim(ctx, f.replica.Store().ID())
 		if err == nil {
 			err = f.readTo(ctx, l.out.seq)
@@ -114,7 +114,7 @@ func (l *Leader) found(ctx context.Context) (bool, error) {
 	if !unclaimed {
 		return false, err
 	}
-	l.out = publisher{remote: l.remote, id: rand.Text()}
+	l.out = newPublisher(l.remote)
 	err = l.out.publish(ctx, message{kind: kindClaim, body: []byte(l.remote.freshID)})
 	if errors.Is(err, ErrFenced) {
 		return false, nil
@@ -124,7 +124,8 @@ func (l *Leader) found(ctx context.Context) (bool, error) {
 
 // Store returns the store. Each of its commits waits for JetStream, retrying for as
 // long as [WithTimeout] allows. A write that fails shows nothing. Its error wraps
-// [ErrFenced] if a later leader has opened, and [rowstore.ErrOutcomeUnknown] if the
+// [ErrFenced] if a later leader has opened or the stream has lost this one's last message, and
+// [rowstore.ErrOutcomeUnknown] if the
 // commit may be in the stream all the same. After either, open a new leader.
 //
 // A fenced leader learns of it only by writing; until then its reads are stale.
@@ -134,17 +135,20 @@ func (l *Leader) Store() *rowstore.Store { return l.store }
 // retention, and abandons any checkpoint. Later writes get [rowstore.ErrClosed]. The
 // store stays readable, and the connection open.
 //
-// One of the store's own callbacks may call Close, which then takes about a second,
-// and refuses the rest of that write's commits. Any other caller waits for the write's
-// callbacks however long they take, so unblock them first: a view that sends on a
-// channel that nobody reads holds Close up for good.
+// One of the store's own callbacks may call Close, which then refuses the rest of that
+// write's commits. Any other caller waits for the write's callbacks however long they
+// take, so unblock them first: a view that sends on a channel that nobody reads holds
+// Close up for good. Where a write would get [rowstore.ErrReentrantWrite] for another
+// reason, as inside the Read of a guard or a live graph, so does Close, and the leader stays open.
 func (l *Leader) Close() error {
-	// This fails only where no further commit can be waited for: in a callback, or
-	// on a store that has stopped.
-	_, _ = l.store.Update(func(rowstore.Reader) ([]rowstore.StoreDiff, error) {
+	// If the store has stopped, this fails once there is no commit left to wait for.
+	_, err := l.store.Update(func(rowstore.Reader) ([]rowstore.StoreDiff, error) {
 		l.cancel()
 		return nil, nil
 	})
+	if errors.Is(err, rowstore.ErrReentrantWrite) && !errors.Is(err, lock.ErrHeld) && l.life.Err() == nil {
+		return named(l.remote.name, err)
+	}
 	l.cancel()
 	l.worker.Wait()
 	l.turn <- struct{}{}

@@ -62,6 +62,8 @@ func (r *remote) beside(s jetstream.Stream) bool {
 	return at != nil && (at.Leader != "" && at.Leader == conn.ConnectedServerName() || at.Name != "" && at.Name == conn.ConnectedClusterName())
 }
 
+var errBeyondEnd = errors.New("beyond the end of the stream")
+
 // lookUp makes one attempt to read the message at a sequence. It gives ErrLagged only
 // if that is gone for good.
 func (r *remote) lookUp(ctx context.Context, seq uint64, headersOnly bool) (*jetstream.RawStreamMsg, error) {
@@ -74,7 +76,10 @@ func (r *remote) lookUp(ctx context.Context, seq uint64, headersOnly bool) (*jet
 		if err != nil {
 			return nil, err
 		}
-		if seq > state.LastSeq || seq >= state.FirstSeq && state.NumDeleted == 0 {
+		if seq > state.LastSeq {
+			return nil, fmt.Errorf("%w: message %d is %w, message %d", errNotYet, seq, errBeyondEnd, state.LastSeq)
+		}
+		if seq >= state.FirstSeq && state.NumDeleted == 0 {
 			return nil, fmt.Errorf("%w: message %d was not found, in a stream that ends at message %d", errNotYet, seq, state.LastSeq)
 		}
 	case err != nil:

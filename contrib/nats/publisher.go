@@ -3,6 +3,7 @@ package rowstorenats
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strconv"
@@ -17,13 +18,26 @@ import (
 // A publisher appends one leader's messages to the stream, each only if the one
 // before is still the last. Only one is ever in flight: were two, the second could
 // find its expected sequence filled by another leader's claim, and be accepted.
+//
+// A sequence alone does not identify that message, because JetStream uses sequences again
+// after it has lost unsynced messages. A lone server can test the last message's id too.
+// A cluster cannot: each server tests the id for itself, and one that has just caught up
+// does not know it, so it would drop a message that the others store. There the publisher
+// reads its last message back before it sends the next.
 type publisher struct {
 	*remote
 	id     string // random, or the server would take two leaders' messages for duplicates
 	sent   uint64
 	seq    uint64    // of this leader's last message
+	last   string    // that message's id
+	alone  bool      // the stream is on a server that is in no cluster
 	doubt  *nats.Msg // one that may or may not be at seq+1
 	fenced error
+}
+
+func newPublisher(r *remote) publisher {
+	cluster := r.log.CachedInfo().Cluster
+	return publisher{remote: r, id: rand.Text(), alone: cluster == nil || cluster.Name == "" && len(cluster.Replicas) == 0}
 }
 
 func (p *publisher) encode(m message) *nats.Msg {
@@ -42,7 +56,7 @@ func (p *publisher) claim(ctx context.Context, store rowstore.StoreID) error {
 	if err != nil {
 		return fmt.Errorf("claiming the stream: %w", err)
 	}
-	p.seq = ack.Sequence
+	p.seq, p.last = ack.Sequence, msg.Header.Get(jetstream.MsgIDHeader)
 	return nil
 }
 
@@ -60,6 +74,9 @@ func (p *publisher) publish(ctx context.Context, m message) error {
 	}
 	msg := p.encode(m)
 	msg.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(p.seq, 10))
+	if p.alone && p.last != "" {
+		msg.Header.Set(jetstream.ExpectedLastMsgIDHeader, p.last)
+	}
 	doubtful, err := p.send(ctx, msg)
 	if err != nil && doubtful {
 		p.doubt = msg
@@ -76,13 +93,25 @@ func (p *publisher) send(ctx context.Context, msg *nats.Msg) (doubtful bool, err
 		if p.js.Conn().IsClosed() {
 			return p.seq, nats.ErrConnectionClosed
 		}
+		if msg.Header.Get(jetstream.ExpectedLastMsgIDHeader) == "" {
+			if err := p.checkLast(ctx); err != nil {
+				return p.seq, err
+			}
+		}
 		ack, err := p.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(0))
 		switch {
 		case err == nil && ack.Sequence == want:
 			return want, nil
+		case hasCode(err, codeWrongLastMsgID):
+			// Some servers forget the id when they restart, so the next attempt reads it back.
+			msg.Header.Del(jetstream.ExpectedLastMsgIDHeader)
+			return p.seq, fmt.Errorf("%w: %w", errNotYet, err)
 		case err == nil, hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant):
 			// What took the sequence may be an earlier attempt whose answer was lost.
 			doubtful = doubtful || err == nil
+			if err := p.checkLast(ctx); err != nil {
+				return p.seq, err
+			}
 			holder, err := p.holder(ctx, want)
 			if err != nil {
 				return p.seq, err
@@ -100,8 +129,24 @@ func (p *publisher) send(ctx context.Context, msg *nats.Msg) (doubtful bool, err
 	})
 	if err != nil {
 		err = fmt.Errorf("publishing message %d: %w", want, err)
+	} else {
+		p.last = msg.Header.Get(jetstream.MsgIDHeader)
 	}
 	return doubtful, err
+}
+
+// checkLast stops the publisher for good if the stream has lost its last message. If that
+// was only trimmed, a later leader has moved the sequence on, which the server will see.
+func (p *publisher) checkLast(ctx context.Context) error {
+	if p.last == "" {
+		return nil
+	}
+	holder, err := p.holder(ctx, p.seq)
+	if !errors.Is(err, errBeyondEnd) && (err != nil || holder == p.last || holder == "") {
+		return err
+	}
+	p.fenced = fmt.Errorf("the stream has lost message %d, this leader's last, and perhaps others: %w: %w", p.seq, rowstore.ErrDiverged, ErrFenced)
+	return p.fenced
 }
 
 // holder returns the id of the message at a sequence, or "" if it was trimmed.

@@ -21,6 +21,7 @@ const (
 	codeNoPeers           = 10005
 	codeUnavailable       = 10008
 	codeServerFull        = 10023
+	codeWrongLastMsgID    = 10070
 	codeStoreFailed       = 10077
 	codeSealed            = 10109
 	codeStreamOffline     = 10118

@@ -32,6 +32,7 @@ func backUp(t *testing.T, js jetstream.JetStream) (b backup) {
 			for _, added := range []string{jetstream.StreamHeader, jetstream.SubjectHeader, jetstream.SequenceHeader, jetstream.TimeStampHeaer} {
 				m.Header.Del(added)
 			}
+			m.Header.Del(jetstream.ExpectedLastMsgIDHeader) // it is for the server, and would fail after a trim
 			saved := savedMessage{Sequence: seq, Subject: m.Subject, Header: m.Header, Text: string(m.Data)}
 			if strings.HasSuffix(m.Subject, ".commit") || strings.Contains(m.Subject, ".C.") {
 				saved.Text, saved.Data = "", m.Data
@@ -43,7 +44,7 @@ func backUp(t *testing.T, js jetstream.JetStream) (b backup) {
 }
 
 // restore replaces the store's stream and bucket.
-func (b backup) restore(t *testing.T, js jetstream.JetStream) {
+func (b backup) restore(t *testing.T, js jetstream.JetStream, changes ...change) {
 	for name, prefix := range map[string]string{objectsName: "$O.", streamName: "rowstore."} {
 		if err := js.DeleteStream(deadline(t), name); !errors.Is(err, jetstream.ErrStreamNotFound) {
 			require.NoError(t, err)
@@ -54,11 +55,11 @@ func (b backup) restore(t *testing.T, js jetstream.JetStream) {
 				own = append(own, m)
 			}
 		}
-		create(t, js, name, func(c *jetstream.StreamConfig) {
+		create(t, js, name, append(changes, func(c *jetstream.StreamConfig) {
 			if len(own) > 0 {
 				c.FirstSeq = own[0].Sequence
 			}
-		})
+		})...)
 		own.publish(t, js)
 	}
 }

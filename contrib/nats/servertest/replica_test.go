@@ -158,6 +158,7 @@ func TestBadMessageStopsAReplica(t *testing.T) {
 			require.NoError(t, err)
 			m.Header.Del(jetstream.MsgIDHeader)
 			m.Header.Del(jetstream.ExpectedLastSeqHeader)
+			m.Header.Del(jetstream.ExpectedLastMsgIDHeader)
 			m.Header.Set(c.header, c.value)
 			_, err = js.PublishMsg(deadline(t), &nats.Msg{Subject: "rowstore.test." + c.kind, Header: m.Header, Data: m.Data})
 			require.NoError(t, err)
