@@ -173,10 +173,15 @@ func (t *Tree[T]) link(parent *Node[T], s side, kid *Node[T]) {
 
 // side returns which child n is. The root counts as a left one.
 func (n *Node[T]) side() side {
-	if n.parent != nil && n.parent.kids[right] == n {
-		return right
+	if n.parent == nil {
+		return left
 	}
-	return left
+	// This form compiles without a branch, which would be mispredicted half the time.
+	s := left
+	if n.parent.kids[right] == n {
+		s = right
+	}
+	return s
 }
 
 func (n *Node[T]) size() int {
