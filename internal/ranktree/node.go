@@ -205,8 +205,11 @@ func (t *Tree[T]) removeBelow(n *node[T], rank int) (mark uint64) {
 		n.remove(rank)
 	} else {
 		i, within := n.locate(rank)
-		mark = t.removeBelow(&n.kids[i], within)
-		t.repair(n, i)
+		kid := &n.kids[i]
+		mark = t.removeBelow(kid, within)
+		if least, _ := kid.limits(); within == 0 || len(kid.items) < least {
+			t.repair(n, i)
+		}
 	}
 	n.countEntry(mark, -1)
 	return mark

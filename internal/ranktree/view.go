@@ -152,7 +152,12 @@ func (v *View[T]) RankOf(item *T, before func(*T) bool) int {
 	if v.body != nil && !notAfter(r.items[0]) {
 		r, start = &v.body.head, 0
 		n := &v.body.root
-		for rank := len(r.items); n.kids != nil; {
+		rank := len(r.items)
+		// Items near the front are sought most, and cost one question a level.
+		for n.kids != nil && n.kids[0].kids != nil && len(n.items) > 1 && !notAfter(n.items[1]) {
+			n = &n.kids[0]
+		}
+		for n.kids != nil {
 			i := n.search(len(n.items), NoColumn, 0, notAfter)
 			if i == 0 {
 				break
