@@ -141,6 +141,10 @@ func (r *Replica) Promote(j Journal) error {
 		_, s.plansAhead = j.(batchJournal)
 		s.plansAhead = s.plansAhead && r.config.retentions != nil
 		s.startWriting(r.config)
+		if keeper, ok := j.(wire.BacklogKeeper); ok && s.backlog.limit > 0 {
+			s.backlog.last = s.state.position()
+			keeper.KeepBacklog(lentBacklog{s})
+		}
 		return nil
 	})
 }

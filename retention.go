@@ -51,7 +51,7 @@ func WithRetention(opts GCOptions) Option {
 // ran out of Budget. It starts with what is due already, and then sleeps until more is. On a
 // replica it waits for [Replica.Promote]. A store starts no goroutine, so start one for it:
 //
-//	go store.RunRetention(ctx)
+//	go func() { log.Println("retention stopped:", store.RunRetention(ctx)) }()
 //
 // Views and triggers receive its commits as they do any other. It returns ctx's error, or the
 // error of a removal that failed. So it returns [ErrClosed] no later than its first removal

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/wire"
 )
 
 // An appender is the store's Journal. It passes a commit to the writer once the
@@ -13,18 +14,31 @@ type appender struct {
 	budget      *budget
 	writer      *writer
 	checkpoints *checkpointer
+	backlog     *savedBacklog
 	openedAt    rowstore.EventID
 }
 
+// KeepBacklog implements [wire.BacklogKeeper].
+func (a *appender) KeepBacklog(b wire.Backlog) { a.backlog.restore(b) }
+
 // Append implements [rowstore.Journal].
-func (a *appender) Append(c rowstore.Commit) error {
-	data, err := c.MarshalBinary()
-	if err != nil {
-		return err
+func (a *appender) Append(c rowstore.Commit) error { return a.AppendAll([]rowstore.Commit{c}) }
+
+// AppendAll stores commits with one sync.
+func (a *appender) AppendAll(commits []rowstore.Commit) error {
+	b := &batch{commits: make([][]byte, len(commits)), shown: commits[0].LastEventID()}
+	for i, c := range commits {
+		data, err := c.MarshalBinary()
+		if err != nil {
+			return err
+		}
+		added, removed := c.Counts()
+		b.commits[i], b.bytes, b.last = data, b.bytes+loggedBytes(data), c.LastEventID()
+		b.added, b.removed = b.added+added, b.removed+removed
 	}
-	err = a.reserveRoom(c, loggedBytes(data))
+	err := a.reserveRoom(b)
 	if err == nil {
-		err = a.writer.append(data, c.LastEventID())
+		err = a.writer.append(b)
 	}
 	if err != nil {
 		return fmt.Errorf("writing to %q: %w", a.dir.path, err)
@@ -32,27 +46,29 @@ func (a *appender) Append(c rowstore.Commit) error {
 	return nil
 }
 
-// reserveRoom has the reserve promise room for a commit of a size. It must hold none of
+// reserveRoom has the reserve promise room for a batch. It must hold none of
 // the writer's locks, which the checkpoints that it waits for need.
-func (a *appender) reserveRoom(c rowstore.Commit, size int64) error {
+func (a *appender) reserveRoom(b *batch) error {
 	at, err := a.writer.next()
 	if err != nil {
 		return err
 	}
 	a.budget.pace(at.bytes)
-	events := int64(c.LastEventID()-c.FirstEventID()) + 1
-	err = a.dir.reserve.promise(size, a.budget.needsAt(at.bytes).adding(events, size).whileOpen())
+	keep := a.budget.needsAt(at.bytes).adding(int64(b.added), b.bytes).whileOpen()
+	err = a.dir.reserve.promise(b.bytes, keep)
+	if err != nil && a.backlog.giveUp(err) {
+		err = a.dir.reserve.promise(b.bytes, keep)
+	}
 	if err != nil {
-		return a.reserveOnFullDisk(c, size, at)
+		return a.reserveOnFullDisk(b, at)
 	}
 	return nil
 }
 
 // reserveOnFullDisk spends the reserve on commits that lead out of the trouble, but
 // never so much of it that no way out is left.
-func (a *appender) reserveOnFullDisk(c rowstore.Commit, size int64, at position) error {
-	added, removed := c.Counts()
-	reserve, events, onlyRemoves := a.dir.reserve, int64(added+removed), added == 0
+func (a *appender) reserveOnFullDisk(b *batch, at position) error {
+	reserve, size, events, onlyRemoves := a.dir.reserve, b.bytes, int64(b.added+b.removed), b.added == 0
 	if onlyRemoves {
 		err := reserve.promise(size, a.budget.needsAt(at.bytes).toSave())
 		if err == nil {
@@ -69,6 +85,7 @@ func (a *appender) reserveOnFullDisk(c rowstore.Commit, size int64, at position)
 	a.checkpoints.waitUntilIdle()
 
 	now := a.budget.needsAt(at.bytes)
+	a.backlog.giveUp(errDiskIsFull) // one may have been under way
 	keep := now.adding(events, size).whileOpen()
 	switch {
 	case onlyRemoves && 2*events >= now.rows:

@@ -14,8 +14,9 @@ const (
 )
 
 type checkpointSize struct {
-	file int64
-	live int64 // the store's Stats().Bytes
+	file    int64
+	backlog int64 // the file that is written with it
+	live    int64 // the store's Stats().Bytes
 }
 
 // A budget keeps the directory to three shares, each about a checkpoint's size:
@@ -49,7 +50,7 @@ func newBudget(store *rowstore.Store, c config, saved checkpointSize) *budget {
 	return b
 }
 
-func (b *budget) dueAt() int64 { return b.covered + max(b.slack, b.saved.file/2) }
+func (b *budget) dueAt() int64 { return b.covered + max(b.slack, (b.saved.file+b.saved.backlog)/2) }
 
 // due holds once the logs have had their share, the disk is full, or the store has
 // shrunk to half of the checkpoint.
@@ -58,6 +59,16 @@ func (b *budget) due(at, live int64) bool {
 	defer b.mu.Unlock()
 	return at > b.dueAt() || b.covered < b.wanted && b.wanted <= at || b.saved.file > b.slack && live < b.saved.live/2
 }
+
+// isShortOfSpace reports whether a checkpoint is wanted because the disk is full.
+func (b *budget) isShortOfSpace() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.covered < b.wanted
+}
+
+// backlogIs tells the budget the size of the saved backlog.
+func (b *budget) backlogIs(size int64) { b.change(func() { b.saved.backlog = size }) }
 
 func (b *budget) wantCheckpointAt(at int64) {
 	b.mu.Lock()

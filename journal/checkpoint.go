@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -14,32 +15,41 @@ import (
 // maxLogs bounds the files left by many short runs, each of which starts a log.
 const maxLogs = 16
 
+// eraseEvery is the longest that a removed row stays in the files of an open directory.
+const eraseEvery = time.Hour
+
 // A checkpointer replaces the checkpoint and the logs with a new checkpoint. But for
-// waitUntilIdle, one goroutine uses it at a time.
+// waitUntilIdle, request and report, one goroutine uses it at a time.
 type checkpointer struct {
 	store   *rowstore.Store
 	dir     *directory
 	writer  *writer
 	budget  *budget
+	backlog *savedBacklog
 	rest    time.Duration
 	retry   time.Duration
 	onError func(error)
 
 	stop      <-chan struct{}
 	waiters   chan chan struct{}
+	requests  chan chan error
 	reporting atomic.Bool // onError is running
 
-	outdated bool  // some logs are of version 1
-	tried    int64 // the store's Stats().Bytes at the last attempt
+	outdated bool   // the files must be replaced, however small they are
+	removals uint64 // the store's count of them, as far as no file holds their rows
+	tried    int64  // the store's Stats().Bytes at the last attempt
 
 	// A log that was started for a checkpoint not yet written, or 0, and where it
 	// began. Retries share it, so that a full disk does not gather empty logs.
-	next  uint64
-	start position
+	next         uint64
+	start        position
+	nextRemovals uint64
 }
 
 func (c *checkpointer) run() {
 	defer c.budget.checkpointLost()
+	hourly := time.NewTicker(eraseEvery)
+	defer hourly.Stop()
 	var (
 		flushed = c.writer.flushed
 		rested  <-chan time.Time
@@ -52,7 +62,7 @@ func (c *checkpointer) run() {
 		if paused == nil || c.live() < c.tried-c.tried/8 {
 			err := c.catchUp()
 			if err != nil {
-				c.report(err)
+				c.report(fmt.Errorf("%w; it will be tried again", err))
 				paused, pause = time.After(pause), min(2*pause, time.Minute)
 			} else {
 				paused, pause = nil, c.retry
@@ -71,6 +81,10 @@ func (c *checkpointer) run() {
 		case <-rested:
 			flushed = c.writer.flushed
 		case waiter = <-c.waiters:
+		case done := <-c.requests:
+			done <- c.erase()
+		case <-hourly.C:
+			c.outdated = c.outdated || c.holdsRemovedRows()
 		case <-paused:
 			paused = nil
 		}
@@ -87,10 +101,40 @@ func (c *checkpointer) waitUntilIdle() {
 	}
 }
 
+// request has the checkpointer's goroutine call erase.
+func (c *checkpointer) request() error {
+	done := make(chan error, 1)
+	select {
+	case c.requests <- done:
+		return <-done
+	case <-c.stop:
+		return rowstore.ErrClosed
+	}
+}
+
+// erase replaces every file that may hold a row that has been removed so far.
+func (c *checkpointer) erase() error {
+	// A log that was started for an earlier attempt is kept with that attempt's checkpoint.
+	if c.next != 0 {
+		if err := c.attempt(); err != nil {
+			return err
+		}
+	}
+	if err := c.attempt(); err != nil {
+		return err
+	}
+	return errors.Join(c.dir.sweep(), c.dir.sync())
+}
+
+func (c *checkpointer) holdsRemovedRows() bool {
+	removals := c.store.Generation().Removals
+	return removals > c.removals || removals > 0 && c.backlog.isStale()
+}
+
 // report does not wait for the handler, whose own writes may wait for checkpoints.
 func (c *checkpointer) report(err error) {
 	if c.onError == nil {
-		slog.Error("journal: a checkpoint failed, and will be tried again", "dir", c.dir.path, "error", err)
+		slog.Error("journal: error in the background", "dir", c.dir.path, "error", err)
 		return
 	}
 	busy := c.reporting.Swap(true)
@@ -105,16 +149,21 @@ func (c *checkpointer) report(err error) {
 // catchUp writes checkpoints until none is due.
 func (c *checkpointer) catchUp() error {
 	for c.due() {
-		err := c.checkpoint()
-		if err != nil {
-			c.budget.checkpointLost()
-		}
-		c.refitReserve()
-		if err != nil {
-			return fmt.Errorf("writing a checkpoint: %w", err)
+		if err := c.attempt(); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (c *checkpointer) attempt() error {
+	err := c.checkpoint()
+	if err != nil {
+		c.budget.checkpointLost()
+		err = fmt.Errorf("writing a checkpoint: %w", err)
+	}
+	c.refitReserve()
+	return err
 }
 
 func (c *checkpointer) due() bool {
@@ -125,24 +174,34 @@ func (c *checkpointer) due() bool {
 func (c *checkpointer) checkpoint() error {
 	c.tried = c.live()
 	if c.next == 0 {
-		next, start, err := c.writer.rotate()
+		c.nextRemovals = c.store.Generation().Removals
+		next, start, err := c.writer.rotate(c.store.LastEventID)
 		if err != nil {
 			return err
 		}
 		c.next, c.start = next, start
 	}
-	c.await(c.start.event)
+	c.await(c.start.shown)
 	snapshot := c.store.Snapshot()
 	size := checkpointSize{live: snapshot.Stats().Bytes}
-	err := c.dir.addCheckpoint(c.next, snapshot.LastEventID(), func(f *os.File) (err error) {
+	err := c.dir.install(checkpointName(c.next), func(f *os.File) (err error) {
 		size.file, err = snapshot.WriteTo(&checkpointFile{file: f, reserve: c.dir.reserve, budget: c.budget})
 		return err
 	})
 	if err != nil {
 		return err
 	}
+	start, err := c.backlog.save(c.next, snapshot.LastEventID(), c.budget)
+	if err != nil {
+		return err
+	}
+	if err := c.dir.startAt(c.next, snapshot.LastEventID()); err != nil {
+		return err
+	}
+	c.backlog.saved(start)
+	size.backlog = c.backlog.size()
 	c.budget.checkpointDone(size, c.start.bytes)
-	c.next, c.outdated = 0, false
+	c.next, c.start, c.outdated, c.removals = 0, position{}, false, c.nextRemovals
 	return nil
 }
 
@@ -153,9 +212,9 @@ func (c *checkpointer) refitReserve() {
 	c.dir.reserve.refit(n.whileOpen(), n.whileClosed())
 }
 
-// live returns the store's Stats().Bytes, as of at least the last commit in the log.
+// live returns the store's Stats().Bytes, as of at least the last write in the log.
 func (c *checkpointer) live() int64 {
-	c.await(c.writer.position().event)
+	c.await(c.writer.position().shown)
 	return c.store.Stats().Bytes
 }
 
@@ -167,7 +226,7 @@ func (c *checkpointer) await(event rowstore.EventID) {
 	}
 }
 
-// A checkpointFile takes its space from the reserve, and tells the budget how far it is.
+// A checkpointFile takes its space from the reserve, if it has one, and tells the budget how far it is.
 type checkpointFile struct {
 	file             *os.File
 	reserve          *reserve
@@ -188,7 +247,13 @@ func (f *checkpointFile) Write(b []byte) (written int, err error) {
 
 func (f *checkpointFile) writePart(part []byte) error {
 	n := int64(len(part))
-	err := f.reserve.lend(n, func() error { return writeAt(f.file, part, f.offset) })
+	write := func() error { return writeAt(f.file, part, f.offset) }
+	var err error
+	if f.reserve != nil {
+		err = f.reserve.lend(n, write)
+	} else {
+		err = write()
+	}
 	if err != nil {
 		return err
 	}

@@ -66,11 +66,15 @@ func open(path string, opts []Option) (*DB, error) {
 
 	db := newDB(dir, c, r)
 	err = r.replica.Promote(&appender{
-		dir: dir, budget: db.checkpoints.budget, writer: db.writer, checkpoints: db.checkpoints,
+		dir: dir, budget: db.checkpoints.budget, writer: db.writer, checkpoints: db.checkpoints, backlog: db.checkpoints.backlog,
 		openedAt: db.store.LastEventID(),
 	})
 	if err != nil {
 		return nil, errors.Join(err, dir.close())
+	}
+	db.checkpoints.budget.backlogIs(db.checkpoints.backlog.size())
+	if db.checkpoints.backlog.source == nil {
+		_ = dir.root.Remove(backlogName(dir.current().first)) // failing that, a checkpoint does
 	}
 	db.checkpoints.refitReserve()
 	if r.isOutdated() {
@@ -87,11 +91,15 @@ func open(path string, opts []Option) (*DB, error) {
 
 func newDB(dir *directory, c config, r *restored) *DB {
 	db := &DB{store: r.replica.Store(), dir: dir, stop: make(chan struct{})}
-	db.writer = newWriter(dir, c, position{db.store.LastEventID(), r.logBytes})
+	db.writer = newWriter(dir, c, position{event: db.store.LastEventID(), bytes: r.logBytes})
 	db.checkpoints = &checkpointer{
 		store: db.store, dir: dir, writer: db.writer, budget: newBudget(db.store, c, r.checkpoint),
 		rest: c.rest, retry: c.retry, onError: c.onError,
-		stop: db.stop, waiters: make(chan chan struct{}), outdated: r.isOutdated(),
+		stop: db.stop, waiters: make(chan chan struct{}), requests: make(chan chan error), outdated: r.isOutdated(),
+	}
+	db.checkpoints.backlog = &savedBacklog{dir: dir, report: db.checkpoints.report}
+	if !r.removes {
+		db.checkpoints.removals = db.store.Generation().Removals
 	}
 	return db
 }
@@ -112,6 +120,20 @@ func (db *DB) Sync() error {
 	}
 	if err := db.writer.flush(); err != nil {
 		return fmt.Errorf("journal: syncing %q: %w", db.dir.path, err)
+	}
+	return nil
+}
+
+// Checkpoint saves the store and removes the older files. When it returns, no file holds
+// a row that was removed before the call, unless the store's backlog still has that row.
+// The files are unlinked, not overwritten.
+//
+// It takes as long as saving the store, and writes go on meanwhile. It is safe in the
+// store's callbacks. Checkpoints are also written without being asked for, and within an hour
+// of any removal. If one fails, no commit is lost. After [DB.Close] it gets [rowstore.ErrClosed].
+func (db *DB) Checkpoint() error {
+	if err := db.checkpoints.request(); err != nil {
+		return fmt.Errorf("journal: in %q: %w", db.dir.path, err)
 	}
 	return nil
 }

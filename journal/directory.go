@@ -22,12 +22,13 @@ const (
 
 func logName(n uint64) string        { return fmt.Sprintf("log-%08d", n) }
 func checkpointName(n uint64) string { return fmt.Sprintf("checkpoint-%08d", n) }
+func backlogName(n uint64) string    { return fmt.Sprintf("backlog-%08d", n) }
 
-// numberOf returns the number of a log or checkpoint, and false for other names.
+// numberOf returns the number of a log, checkpoint or backlog, and false for other names.
 func numberOf(name string) (uint64, bool) {
 	_, digits, _ := strings.Cut(name, "-")
 	n, err := strconv.ParseUint(digits, 10, 64)
-	return n, err == nil && (name == logName(n) || name == checkpointName(n))
+	return n, err == nil && (name == logName(n) || name == checkpointName(n) || name == backlogName(n))
 }
 
 // A directory owns the files. Each is durable before the manifest names it, and
@@ -36,6 +37,7 @@ func numberOf(name string) (uint64, bool) {
 type directory struct {
 	path    string   // for messages
 	root    *os.Root // stays with the directory, should it or the process move
+	self    *os.File // the directory itself
 	lock    io.Closer
 	reserve *reserve
 	fault   faults
@@ -59,11 +61,15 @@ func lockDirectory(path string, fault faults) (*directory, error) {
 	if err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
-	return &directory{path: path, root: root, lock: lock, reserve: &reserve{root: root, fault: fault}, fault: fault}, nil
+	self, err := root.Open(".")
+	if err != nil {
+		return nil, errors.Join(err, lock.Close(), root.Close())
+	}
+	return &directory{path: path, root: root, self: self, lock: lock, reserve: &reserve{root: root, fault: fault}, fault: fault}, nil
 }
 
 func (d *directory) close() error {
-	return errors.Join(d.reserve.close(), d.root.Close(), d.lock.Close())
+	return errors.Join(d.reserve.close(), d.self.Close(), d.root.Close(), d.lock.Close())
 }
 
 func (d *directory) current() manifest {
@@ -97,14 +103,18 @@ func (d *directory) upgrade() error {
 
 // create starts a store. A manifest that names nothing goes first, so that a crash
 // part of the way through does not look like a store that has lost its manifest.
-func (d *directory) create(empty *rowstore.Snapshot) error {
+func (d *directory) create(first *rowstore.Snapshot) error {
 	if err := d.upgrade(); err != nil {
 		return err
 	}
-	return d.addCheckpoint(1, empty.LastEventID(), func(f *os.File) error {
-		_, err := empty.WriteTo(f)
+	err := d.install(checkpointName(1), func(f *os.File) error {
+		_, err := first.WriteTo(f)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return d.startAt(1, first.LastEventID())
 }
 
 // addLog starts the next log, given that the files so far reach an event. Calls
@@ -124,15 +134,12 @@ func (d *directory) addLog(reached rowstore.EventID) (*logFile, error) {
 	return l, nil
 }
 
-// addCheckpoint replaces the files numbered below n with a saved store, which reaches
-// an event and must hold all their commits.
-func (d *directory) addCheckpoint(n uint64, reached rowstore.EventID, save func(*os.File) error) error {
-	if err := d.install(checkpointName(n), save); err != nil {
-		return err
-	}
+// startAt replaces the files numbered below n with checkpoint n, which reaches an event.
+// With the later logs it must hold all their commits.
+func (d *directory) startAt(n uint64, reached rowstore.EventID) error {
 	err := d.update(func(m *manifest) { m.first, m.event = n, max(m.event, reached) })
 	if err == nil {
-		d.sweep()
+		_ = d.sweep()
 	}
 	return err
 }
@@ -148,15 +155,20 @@ func (d *directory) seal(last rowstore.EventID) error {
 
 // sweep removes the journal's files that the manifest does not name. No file may
 // be in the making. What it cannot remove is harmless, and waits for the next.
-func (d *directory) sweep() {
+func (d *directory) sweep() error {
 	m := d.current()
-	entries, _ := fs.ReadDir(d.root.FS(), ".")
+	entries, err := fs.ReadDir(d.root.FS(), ".")
 	for _, e := range entries {
 		name, temp := strings.CutSuffix(e.Name(), tempSuffix)
 		n, numbered := numberOf(name)
-		named := name == checkpointName(m.first) || name == logName(n) && m.first <= n && n <= m.last
+		named := name == checkpointName(m.first) || name == backlogName(m.first) || name == logName(n) && m.first <= n && n <= m.last
 		if numbered && (temp || !named) || temp && name == manifestName {
-			_ = d.fault.do("remove", e.Name(), func() error { return d.root.Remove(e.Name()) })
+			err = errors.Join(err, d.remove(e.Name()))
 		}
 	}
+	return err
+}
+
+func (d *directory) remove(name string) error {
+	return d.fault.do("remove", name, func() error { return d.root.Remove(name) })
 }

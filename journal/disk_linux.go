@@ -2,6 +2,7 @@ package journal
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"syscall"
 
@@ -13,14 +14,16 @@ func syncData(f *os.File) error {
 	return retryInterrupted("fdatasync", f, syscall.Fdatasync)
 }
 
-// plainlyInPlace reports whether a file has one name, and at least a size. Unlike
-// f.Stat it does not ask for times: since Linux 6.13 that has the next write record a
-// new one, which on some file systems adds half to the cost of its sync.
-func plainlyInPlace(f *os.File, size int64) bool {
-	const mask = unix.STATX_NLINK | unix.STATX_SIZE
-	var info unix.Statx_t
-	err := retryInterrupted("statx", f, func(fd int) error { return unix.Statx(fd, "", unix.AT_EMPTY_PATH, mask, &info) })
-	return err == nil && info.Mask&mask == mask && info.Nlink == 1 && info.Size >= uint64(size)
+// plainlyInPlace reports whether a name in a directory leads to a file, and that has at
+// least a size. Unlike Stat it does not ask for times: since Linux 6.13 that has the next
+// write record a new one, which on some file systems adds half to the cost of its sync.
+func plainlyInPlace(dir *os.File, name string, file fs.FileInfo, size int64) bool {
+	const mask = unix.STATX_INO | unix.STATX_SIZE
+	var now unix.Statx_t
+	err := retryInterrupted("statx", dir, func(fd int) error { return unix.Statx(fd, name, 0, mask, &now) })
+	was, ok := file.Sys().(*syscall.Stat_t)
+	return err == nil && ok && now.Mask&mask == mask && now.Size >= uint64(size) &&
+		now.Ino == was.Ino && unix.Mkdev(now.Dev_major, now.Dev_minor) == uint64(was.Dev) //nolint:unconvert // its type depends on the architecture
 }
 
 // allocate gives a file blocks between two offsets, where it holds only zeros or

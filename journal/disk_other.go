@@ -2,10 +2,13 @@
 
 package journal
 
-import "os"
+import (
+	"io/fs"
+	"os"
+)
 
 func syncData(f *os.File) error { return f.Sync() }
 
-func plainlyInPlace(*os.File, int64) bool { return false }
+func plainlyInPlace(*os.File, string, fs.FileInfo, int64) bool { return false }
 
 func allocate(f *os.File, from, to int64) error { return writeZeros(f, from, to) }

@@ -84,6 +84,9 @@ func (l *logFile) append(commits [][]byte) error {
 	if err != nil {
 		return l.giveUp(err) // after a failed sync the system's cache cannot be trusted
 	}
+	if err := l.checkInPlace(); err != nil { // a sync takes long enough for that to change
+		return l.giveUp(err)
+	}
 	l.end = end
 	return nil
 }
@@ -111,10 +114,10 @@ func (l *logFile) sync() error {
 
 // checkInPlace keeps commits from being acknowledged into a file that no Open will read.
 func (l *logFile) checkInPlace() error {
-	if plainlyInPlace(l.file, l.size) {
+	name := logName(l.number)
+	if plainlyInPlace(l.dir.self, name, l.info, l.size) {
 		return nil
 	}
-	name := logName(l.number)
 	now, err := l.dir.root.Stat(name)
 	if err != nil {
 		return fmt.Errorf("the open log cannot be found: %w", err)

@@ -70,7 +70,8 @@ func WithGroupCommit(interval time.Duration) Option {
 }
 
 // WithErrorHandler sets where a failed checkpoint is reported. No commit is lost by
-// one, and it is tried again, but the logs grow meanwhile. The default logs with
+// one, and it is tried again, but the logs grow meanwhile. The handler is also told, with
+// [rowstore.ErrLagged], when the saved backlog is given up. The default logs with
 // [log/slog]. The store's own errors go to [rowstore.WithErrorHandler] instead.
 //
 // The handler runs on a goroutine of its own, so it may write to the store or close

@@ -1,65 +1,56 @@
 package journal
 
 import (
-	"os"
-	"slices"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 
 	"github.com/rowstore-go/rowstore"
 )
 
-// restored is a store read back from its files, and what they were like.
-type restored struct {
-	replica    *rowstore.Replica
-	checkpoint checkpointSize
-	logs       []logExtent
-	logBytes   int64
-}
-
-// restore reads the store that a manifest names. It changes no file.
-func restore(root *os.Root, m manifest, opts []rowstore.Option) (*restored, error) {
-	files, err := openFileSet(root, m)
-	if err != nil {
-		return nil, err
-	}
-	defer files.close()
-	r := new(restored)
-	if err := r.load(files.checkpoint, opts); err != nil {
-		return nil, files.inCheckpoint(err)
-	}
-	r.logs, err = files.replay(r.apply, r.replica.Store().LastEventID)
-	return r, err
-}
-
-// isOutdated reports whether any log is of version 1.
-func (r *restored) isOutdated() bool {
-	return slices.ContainsFunc(r.logs, func(e logExtent) bool { return e.bolt })
-}
-
-func (r *restored) load(f *os.File, opts []rowstore.Option) error {
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	r.replica, err = rowstore.LoadReplica(f, opts...)
-	if err != nil {
-		return err
-	}
-	r.checkpoint = checkpointSize{file: info.Size(), live: r.replica.Store().Stats().Bytes}
-	return nil
-}
-
-func (r *restored) apply(data []byte) error {
-	r.logBytes += loggedBytes(data)
-	var c rowstore.Commit
-	if err := c.UnmarshalBinary(data); err != nil {
-		return err
-	}
-	// A checkpoint is taken after its log has begun, so the two may overlap.
-	if s := r.replica.Store(); c.StoreID() == s.ID() && c.LastEventID() <= s.LastEventID() {
-		return nil
-	}
-	if err := r.replica.Apply(c); err != nil {
-		return corruptf("%v", err)
+// Restore makes a new directory from a backup: the bytes that [rowstore.Snapshot.WriteTo]
+// wrote. [Open] then gives the store as it was, with the same id, event ids, generation,
+// removed ids and position. Positions later than the backup get [rowstore.ErrDiverged].
+//
+// It is all or nothing. A directory that already holds a store, even a damaged one, gets
+// [fs.ErrExist] and is left alone. Damaged input gets [rowstore.ErrCorrupt], and a newer
+// format [errors.ErrUnsupported]. Restore needs the memory to load the store.
+func Restore(dir string, saved io.Reader) error {
+	if err := restoreBackup(dir, saved); err != nil {
+		return fmt.Errorf("journal: restoring %q: %w", dir, err)
 	}
 	return nil
+}
+
+func restoreBackup(path string, saved io.Reader) (err error) {
+	if saved == nil {
+		return fmt.Errorf("the reader is nil: %w", rowstore.ErrInvalidArgument)
+	}
+	snapshot, err := rowstore.LoadSnapshot(saved)
+	if err != nil {
+		return err
+	}
+	d, err := lockDirectory(path, nil)
+	if errors.Is(err, ErrLocked) {
+		return fmt.Errorf("%w: %w", err, fs.ErrExist)
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.close()) }()
+	return restoreInto(d, snapshot)
+}
+
+func restoreInto(d *directory, snapshot *rowstore.Snapshot) (err error) {
+	if d.manifest, err = readManifest(d.root); err == nil && d.manifest.first == 0 {
+		err = checkUnnamedLog(d.root, d.manifest)
+	}
+	switch {
+	case d.manifest.first != 0, errors.Is(err, rowstore.ErrCorrupt), errors.Is(err, errors.ErrUnsupported):
+		return fmt.Errorf("it holds a store; move that away first: %w", fs.ErrExist)
+	case err != nil:
+		return err
+	}
+	return d.create(snapshot)
 }

@@ -40,7 +40,7 @@ func takeOver(d *directory, empty *rowstore.Snapshot, opts []rowstore.Option) (_
 	if err := d.sync(); err != nil { // the manifest, too, may be only in the cache
 		return nil, err
 	}
-	d.sweep()
+	_ = d.sweep()
 
 	// A store on a full disk can still be read. Its first write upgrades it.
 	if err := d.upgrade(); err != nil && !isFull(err) {
@@ -49,11 +49,11 @@ func takeOver(d *directory, empty *rowstore.Snapshot, opts []rowstore.Option) (_
 	return r, nil
 }
 
-func createStore(d *directory, empty *rowstore.Snapshot) error {
+func createStore(d *directory, first *rowstore.Snapshot) error {
 	if err := checkUnnamedLog(d.root, d.manifest); err != nil {
 		return err
 	}
-	return d.create(empty)
+	return d.create(first)
 }
 
 // checkNoOldWriter notices an older release that is writing, though its lock file has gone.

@@ -14,6 +14,20 @@ import (
 type position struct {
 	event rowstore.EventID
 	bytes int64 // of log, since the checkpoint that Open found
+
+	// The store publishes the first commit of a batch as soon as it is here, but calls its
+	// views before each of the others, which may take any time. shown is the end of that
+	// first commit, and later are the others.
+	shown rowstore.EventID
+	later [][]byte
+}
+
+// A batch is commits that are stored all or not at all.
+type batch struct {
+	commits        [][]byte
+	bytes          int64 // the most that they add to a log
+	shown, last    rowstore.EventID
+	added, removed int
 }
 
 // A writer puts commits in the log. They wait in a queue, from which a flush takes
@@ -43,42 +57,42 @@ func newWriter(dir *directory, c config, at position) *writer {
 	}
 }
 
-// append takes a commit that the reserve has promised room for.
-func (w *writer) append(data []byte, last rowstore.EventID) error {
+// append takes a batch that the reserve has promised room for.
+func (w *writer) append(b *batch) error {
 	if w.grouped {
-		return w.appendGrouped(data, last)
+		return w.appendGrouped(b)
 	}
-	return w.appendSynced(data, last)
+	return w.appendSynced(b)
 }
 
 // appendSynced holds logMu throughout, so that no other flush takes the commit
 // and with it the news of its failure.
-func (w *writer) appendSynced(data []byte, last rowstore.EventID) error {
+func (w *writer) appendSynced(b *batch) error {
 	w.logMu.Lock()
 	defer w.logMu.Unlock()
-	_, err := w.enqueue(data, last)
+	_, err := w.enqueue(b)
 	if err != nil {
 		return err
 	}
 	return w.flushLocked()
 }
 
-func (w *writer) appendGrouped(data []byte, last rowstore.EventID) error {
-	full, err := w.enqueue(data, last)
+func (w *writer) appendGrouped(b *batch) error {
+	full, err := w.enqueue(b)
 	if !full {
 		return err
 	}
 	return w.flush()
 }
 
-func (w *writer) enqueue(data []byte, last rowstore.EventID) (full bool, err error) {
+func (w *writer) enqueue(b *batch) (full bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.refusal != nil {
 		return false, w.refusal
 	}
-	w.pending = append(w.pending, data)
-	w.queued = position{last, w.queued.bytes + loggedBytes(data)}
+	w.pending = append(w.pending, b.commits...)
+	w.queued = position{b.last, w.queued.bytes + b.bytes, b.shown, b.commits[1:]}
 	return w.queued.bytes-w.taken >= int64(w.maxPending), nil
 }
 
@@ -165,11 +179,16 @@ func (w *writer) position() position {
 
 // rotate moves writing to a new log, and returns its number and where the older
 // ones end. Writers wait only for the exchange, unless there was no log.
-func (w *writer) rotate() (uint64, position, error) {
+//
+// Commits that the store has yet to publish cannot be in the next checkpoint, so they are
+// written again, at the start of the new log. A reader skips those that it already has.
+func (w *writer) rotate(published func() rowstore.EventID) (uint64, position, error) {
 	w.logMu.Lock()
-	if w.log == nil {
+	if err := w.flushLocked(); err != nil || w.log == nil {
 		defer w.logMu.Unlock()
-		err := w.ensureLog()
+		if err == nil {
+			err = w.ensureLog()
+		}
 		return w.dir.current().last, w.position(), err
 	}
 	w.logMu.Unlock()
@@ -181,8 +200,16 @@ func (w *writer) rotate() (uint64, position, error) {
 	w.logMu.Lock()
 	old, end := w.log, w.position()
 	w.log = next
+	if len(end.later) > 0 && published() < end.event {
+		err = next.append(end.later)
+	}
+	if next.broken {
+		w.mu.Lock()
+		w.failure, w.refusal = err, cmp.Or(w.refusal, err)
+		w.mu.Unlock()
+	}
 	w.logMu.Unlock()
-	return next.number, end, old.close()
+	return next.number, end, errors.Join(err, old.close())
 }
 
 // refuse turns away further commits.
