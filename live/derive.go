@@ -27,12 +27,36 @@ func Join[K, J comparable, V, W, X any](left *Table[K, V], right *Table[J, W], o
 	d.requireOf(left.graph, &right.node)
 	out := newTable[K, X](left.graph, d, &left.node)
 	out.addInput(&right.node)
-	return deriveInto(out, left, func(tx Tx, k K, v V) (X, bool) {
-		named := on(k, v)
+	type joined struct {
+		cell  *cell[K, X]
+		right *cell[J, W] // nil if it is not found
+	}
+	join := func(c *cell[K, V], j *joined) {
+		var w W
+		if j.right != nil {
+			w = j.right.Value
+		}
+		value, keep := f(c.Key, c.Value, w, j.right != nil)
+		j.cell = out.put(j.cell, c.Key, value, keep)
+	}
+	cs := &calls[K, V, joined]{in: left, gone: func(j joined) { out.remove(j.cell) }}
+	cs.run = func(tx Tx, c *cell[K, V], j *joined) {
+		named := on(c.Key, c.Value)
 		checkKey(named)
-		w, found := right.Get(tx, named)
-		return f(k, v, w, found)
-	})
+		j.right = right.readers.read(tx.read.tracker, named, right.find)
+		join(c, j)
+	}
+	// Most changes on the left name the same entry as before. Leaving the tracker out of
+	// those spares it several cache misses.
+	cs.runUntracked = func(c *cell[K, V], j *joined) bool {
+		same := j.right != nil && j.right.Key == on(c.Key, c.Value)
+		if same {
+			join(c, j)
+		}
+		return same
+	}
+	attach(out, cs, func(j joined) *cell[K, X] { return j.cell })
+	return out
 }
 
 // Derive is [Map] for a function that reads other tables. Its [Tx] shows every table,
@@ -59,15 +83,20 @@ func deriveInto[K comparable, V, W any](out *Table[K, W], in *Table[K, V], f fun
 		value, keep := f(tx, c.Key, c.Value)
 		*result = out.put(*result, c.Key, value, keep)
 	}
+	attach(out, cs, func(c *cell[K, W]) *cell[K, W] { return c })
+	return out
+}
+
+// attach has calls keep a table that has the same keys as their input.
+func attach[K comparable, V, W, R any](out *Table[K, W], cs *calls[K, V, R], cellOf func(R) *cell[K, W]) {
 	cs.init(&out.node)
 	out.update = cs.update
 	out.find = func(key K) *cell[K, W] {
-		if c := in.find(key); c != nil {
-			return cs.items[c.slot].result
+		if c := cs.in.find(key); c != nil {
+			return cellOf(cs.items[c.slot].result)
 		}
 		return nil
 	}
-	return out
 }
 
 // Expand declares a table with any number of entries for each of t's. f calls emit for
@@ -153,6 +182,10 @@ type calls[K comparable, V, R any] struct {
 	run   func(Tx, *cell[K, V], *R)
 	gone  func(R)
 	items column[called[R]]
+
+	// runUntracked may be nil. It does what run would and returns true, if it can tell that the
+	// call would read the same as the last.
+	runUntracked func(*cell[K, V], *R) bool
 }
 
 type called[R any] struct {
@@ -162,11 +195,12 @@ type called[R any] struct {
 
 func (cs *calls[K, V, R]) update() {
 	follow(cs.in, &cs.items, func(c *change[K, V], item *called[R]) {
-		if c.Has {
-			cs.callFor(c.cell, item)
-		} else {
+		switch {
+		case !c.Has:
 			item.call.forget()
 			cs.gone(item.result)
+		case !c.Had || cs.runUntracked == nil || len(cs.stale) > 0 || !cs.runUntracked(c.cell, &item.result):
+			cs.callFor(c.cell, item)
 		}
 	})
 	for _, c := range cs.stale {

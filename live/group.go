@@ -82,28 +82,36 @@ func (gs *Groups[G, K, V]) membersOf(group G) []*member[G, K, V] {
 }
 
 func (gs *Groups[G, K, V]) compute() (changes, size int) {
+	watched := gs.readers.members.byKey.Len()+gs.readers.counts.byKey.Len() > 0 || gs.feeds.inUse.Load()
 	follow(gs.table, &gs.places, func(c *change[K, V], first **member[G, K, V]) {
 		var groups []G
 		if c.Has {
 			groups = gs.by(c.Key, c.New)
 		}
 		if isFiledUnder(*first, groups) {
-			changes += gs.notify(*first, c.Change)
+			if changes += len(groups); watched {
+				gs.notify(*first, c.Change)
+			}
 			return
 		}
-		changes += gs.notify(*first, Change[K, V]{Key: c.Key, Old: c.Old, Had: true})
+		if watched {
+			gs.notify(*first, Change[K, V]{Key: c.Key, Old: c.Old, Had: true})
+		}
+		before := gs.members
 		gs.unfile(*first)
+		without := gs.members
 		gs.file(first, c.cell, groups)
-		changes += gs.notify(*first, Change[K, V]{Key: c.Key, New: c.New, Has: true})
+		if changes += before + gs.members - 2*without; watched {
+			gs.notify(*first, Change[K, V]{Key: c.Key, New: c.New, Has: true})
+		}
 	})
 	gs.readers.fireCounts(gs.count)
 	return changes, gs.members
 }
 
-// notify tells the readers and feeds of an entry's groups of a change, and counts the groups.
-func (gs *Groups[G, K, V]) notify(first *member[G, K, V], c Change[K, V]) (n int) {
+// notify tells the readers and feeds of an entry's groups of a change.
+func (gs *Groups[G, K, V]) notify(first *member[G, K, V], c Change[K, V]) {
 	for m := first; m != nil; m = m.next {
-		n++
 		gs.readers.changed(m.bucket.group)
 		if t := gs.feeds.topic(m.bucket.group); t != nil {
 			if len(t.changes) == 0 {
@@ -112,7 +120,6 @@ func (gs *Groups[G, K, V]) notify(first *member[G, K, V], c Change[K, V]) (n int
 			t.changes = append(t.changes, change[K, V]{Change: c})
 		}
 	}
-	return n
 }
 
 func (gs *Groups[G, K, V]) publish() {

@@ -90,6 +90,12 @@ func (g *Graph) runPass(events int, schedule func()) {
 				g.fail(p.describe(recover()))
 			}
 		}()
+		var weight time.Duration
+		if events >= timedOneIn {
+			weight = 1
+		} else if rand.Uint32()%timedOneIn == 0 {
+			weight = timedOneIn
+		}
 		schedule()
 		for word := 0; p.waiting > 0; {
 			if p.scheduled[word] == 0 {
@@ -99,7 +105,7 @@ func (g *Graph) runPass(events int, schedule func()) {
 			bit := bits.TrailingZeros64(p.scheduled[word])
 			p.scheduled[word] &^= 1 << bit
 			p.waiting--
-			p.run(g.nodes[word*64+bit], events)
+			p.run(g.nodes[word*64+bit], weight)
 		}
 		p.node, p.at = nil, nil
 		for _, n := range p.changed {
@@ -110,16 +116,13 @@ func (g *Graph) runPass(events int, schedule func()) {
 }
 
 // Reading the time costs as much as a small change does. So after a node's first runs,
-// only one small run in timedOneIn is timed.
+// only one small pass in timedOneIn is timed, and counts for them all.
 const timedOneIn = 32
 
-func (p *pass) run(n *node, events int) {
+func (p *pass) run(n *node, weight time.Duration) {
 	p.node, p.at = n, nil
-	var weight time.Duration
-	if n.runs++; n.runs <= timedOneIn || events >= timedOneIn {
-		weight = 1
-	} else if rand.Uint32()%timedOneIn == 0 {
-		weight = timedOneIn
+	if n.runs < timedOneIn {
+		n.runs, weight = n.runs+1, 1
 	}
 	var began time.Time
 	if weight > 0 {
