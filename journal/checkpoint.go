@@ -266,5 +266,5 @@ func (f *checkpointFile) writePart(part []byte) error {
 		return nil
 	}
 	f.unsynced = 0
-	return f.file.Sync()
+	return syncFile(f.file)
 }

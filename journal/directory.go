@@ -103,8 +103,12 @@ func (d *directory) upgrade() error {
 
 // create starts a store. A manifest that names nothing goes first, so that a crash
 // part of the way through does not look like a store that has lost its manifest.
+// One that is there already is written again, since it may be only in the cache.
 func (d *directory) create(first *rowstore.Snapshot) error {
-	if err := d.upgrade(); err != nil {
+	// Whoever made the directory may not have synced its name. A parent that this
+	// process cannot read or sync is no reason to refuse it.
+	_ = syncDirectory(os.Open, d.path+separator+"..")
+	if err := d.update(func(*manifest) {}); err != nil {
 		return err
 	}
 	err := d.install(checkpointName(1), func(f *os.File) error {

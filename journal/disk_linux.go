@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// syncData is f.Sync, but for metadata that reading does not need, such as times.
-func syncData(f *os.File) error {
+// fdatasync is f.Sync, but for metadata that reading does not need, such as times.
+func fdatasync(f *os.File) error {
 	return retryInterrupted("fdatasync", f, syscall.Fdatasync)
 }
 

@@ -7,7 +7,7 @@ import (
 	"os"
 )
 
-func syncData(f *os.File) error { return f.Sync() }
+func fdatasync(f *os.File) error { return f.Sync() }
 
 func plainlyInPlace(*os.File, string, fs.FileInfo, int64) bool { return false }
 

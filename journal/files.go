@@ -25,6 +25,9 @@ func (f faults) do(op, name string, action func() error) error {
 	return action()
 }
 
+// Every sync goes through one of these, so that a test can tell what a power cut would leave.
+var syncFile, syncData = (*os.File).Sync, fdatasync
+
 // install makes a file appear whole and durably, or not at all.
 func (d *directory) install(name string, write func(*os.File) error) error {
 	temp := name + tempSuffix
@@ -53,7 +56,7 @@ func (d *directory) writeTemp(name string, write func(*os.File) error) error {
 	}
 	err = d.fault.do("write", name, func() error { return write(f) })
 	if err == nil {
-		err = d.fault.do("sync", name, f.Sync)
+		err = d.fault.do("sync", name, func() error { return syncFile(f) })
 	}
 	return errors.Join(err, f.Close())
 }
@@ -80,7 +83,7 @@ func syncDirectory(open func(string) (*os.File, error), path string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.Sync(), f.Close())
+	return errors.Join(syncFile(f), f.Close())
 }
 
 // Paths are never cleaned, as filepath.Join, Dir and Abs would: after a symbolic link,
