@@ -88,7 +88,8 @@ var errDiskIsFull = errors.New("the disk is full")
 
 // giveUp removes the file, and reports whether there was one.
 func (b *savedBacklog) giveUp(cause error) bool {
-	if b.size() == 0 || b.dir.remove(backlogName(b.dir.current().first)) != nil {
+	name := backlogName(b.dir.current().first)
+	if _, err := b.dir.root.Stat(name); err != nil || b.dir.remove(name) != nil {
 		return false
 	}
 	b.lost(cause)

@@ -109,3 +109,15 @@ func TestFilesThatWereMovedAndLinkedToStillOpen(t *testing.T) {
 		requireSteps(t, mustRead(t, dir), sampleSteps+1)
 	})
 }
+
+func TestAWriteToALogThatWasMovedAsideIsNotAcknowledged(t *testing.T) {
+	dir := t.TempDir()
+	db := mustOpen(t, dir)
+	advance(t, db.Store(), 1)
+	log, copied := filepath.Join(dir, logName(1)), readFiles(t, dir)[logName(1)]
+	require.NoError(t, os.Rename(log, log+"~"))
+	require.NoError(t, os.WriteFile(log, copied, 0o600))
+	require.ErrorIs(t, step(db.Store()), rowstore.ErrOutcomeUnknown)
+	require.ErrorIs(t, db.Close(), rowstore.ErrOutcomeUnknown)
+	requireSteps(t, mustOpen(t, dir).Store(), 1)
+}

@@ -247,3 +247,24 @@ func TestReadSnapshotReadsAReadOnlyFileSystem(t *testing.T) {
 		require.ErrorIs(t, err, syscall.EROFS)
 	})
 }
+
+func TestASavedBacklogNeverLocksWritersOut(t *testing.T) {
+	if !mayMount(t) {
+		return
+	}
+	d, reports := newDisk(t), make(chan error, 1)
+	db := mustOpen(t, d.dir, keepRows(10), backlogOf(4*diskBytes), reportTo(reports))
+	from := db.Store().Snapshot().Position()
+	for i := range 1000 {
+		insert(t, db.Store(), filler(i, 3900))
+		if i == 50 {
+			require.NoError(t, db.Checkpoint())
+			d.fillUp(t)
+		}
+	}
+	require.ErrorIs(t, <-reports, rowstore.ErrLagged)
+	require.NoError(t, db.Close())
+	reopened := mustOpen(t, d.dir, backlogOf(4*diskBytes)).Store()
+	requireSame(t, db.Store(), reopened)
+	require.Nil(t, commitsFrom(t, reopened, from))
+}
