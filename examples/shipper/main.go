@@ -1,6 +1,7 @@
 // Shipper forwards a journalled store's rows to a sink that fails now and then. Each
 // arrives once and in order, however often the program is killed, because the sink
-// saves the store's position in the same write as the rows that lead up to it.
+// saves the store's position in the same write as the rows that lead up to it. The store
+// keeps only its latest rows; the backlog holds those that the sink may still lack.
 //
 //	go run ./examples/shipper                            # in a temporary directory
 //	go run ./examples/shipper -dir data -rows 1000000    # kill it, and run it again
@@ -54,6 +55,11 @@ func run(dir string, rows int, out io.Writer) (err error) {
 	}
 	defer to.close()
 
+	// The sink needs a position before the cap can remove a row that it has not seen.
+	ship := &shipper{db: db, sink: to, out: out}
+	if err := ship.retry(ship.begin); err != nil {
+		return err
+	}
 	producing, finish := context.WithCancel(context.Background())
 	defer finish()
 	produced := make(chan error, 1)
@@ -61,23 +67,30 @@ func run(dir string, rows int, out io.Writer) (err error) {
 		defer finish()
 		produced <- produce(producing, db.Store(), rows)
 	}()
-	err = (&shipper{db: db, sink: to, out: out}).run(producing)
+	err = ship.retry(func() error { return ship.follow(producing) })
 	finish()
-	fmt.Fprintf(out, "the store has %d rows, and the sink %d\n", db.Store().Len(), len(to.ids))
+	fmt.Fprintf(out, "the store has %d of its %d rows, and the sink is at %v\n", db.Store().Len(), db.Store().Generation().Inserts, to.position)
 	return errors.Join(err, <-produced)
 }
 
+const keptRows = 100
+
 func openStore(dir string) (*journal.DB, error) {
-	// The backlog is what lets a shipper resume from a position that is not the latest.
+	// The backlog survives a restart, and its size sets the longest outage that loses no row.
 	return journal.Open(filepath.Join(dir, "store"),
 		journal.WithGroupCommit(100*time.Millisecond),
-		journal.WithStoreOptions(rowstore.WithBacklog(16<<20)))
+		journal.WithStoreOptions(
+			rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepRows(keptRows)}),
+			rowstore.WithBacklog(64<<20)))
 }
 
-// produce numbers its rows on from those that the store has.
+// produce numbers its rows on from those that the store has had.
 func produce(ctx context.Context, store *rowstore.Store, rows int) error {
 	for i := 0; i < rows && ctx.Err() == nil; i++ {
-		n := store.Len()
+		if i%100 == 99 {
+			time.Sleep(time.Millisecond) // no backlog makes up for a sink that is always slower
+		}
+		n := int(store.Generation().Inserts)
 		_, err := store.Insert(rowstore.NewRow("counter", rowstore.TimePoint{tick.At(int64(n))}, number.Cell(n)))
 		if err != nil {
 			return err

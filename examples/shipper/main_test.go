@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -53,22 +52,22 @@ func killAfter(t *testing.T, dir string, lines int) {
 	require.Empty(t, stderr.String())
 }
 
-// requireDelivered checks that the sink has each of the store's rows once, in order.
+// requireDelivered checks that the sink has each row that the store ever had, once and in order.
 func requireDelivered(t *testing.T, dir string) (rows int) {
 	t.Helper()
 	store, err := journal.ReadSnapshot(filepath.Join(dir, "store"))
 	require.NoError(t, err)
-	var want, got []shipped
-	for row := range store.Rows(rowstore.Query{During: tick.All()}) {
-		want = append(want, shipped{row.ID(), len(want)})
-	}
+	require.LessOrEqual(t, store.Len(), keptRows)
 	batches, _, err := readBatches(filepath.Join(dir, "sink.jsonl"))
 	require.NoError(t, err)
 	for _, b := range batches {
-		got = append(got, b.Rows...)
+		for _, row := range b.Rows {
+			require.Equal(t, rows, row.Number)
+			rows++
+		}
 	}
-	require.True(t, slices.Equal(want, got), "the store has %d rows, and the sink %d", len(want), len(got))
-	return len(got)
+	require.EqualValues(t, store.Generation().Inserts, rows)
+	return rows
 }
 
 func TestEveryRowIsDeliveredOnceAndInOrderThroughKills(t *testing.T) {
@@ -80,20 +79,33 @@ func TestEveryRowIsDeliveredOnceAndInOrderThroughKills(t *testing.T) {
 	require.Greater(t, requireDelivered(t, dir), 100)
 }
 
-func TestASinkThatIsBehindTheCheckpointCatchesUpFromASnapshot(t *testing.T) {
+// outage adds rows that nothing ships, and drops the logs that had them.
+func outage(t *testing.T, db *journal.DB, rows int) {
+	t.Helper()
+	require.NoError(t, produce(t.Context(), db.Store(), rows))
+	require.NoError(t, db.Checkpoint())
+	require.NoError(t, db.Close())
+}
+
+func TestRestartsDuringAnOutageLoseNoRow(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, run(dir, 10, io.Discard))
-	var out strings.Builder
-	require.NoError(t, run(dir, 10, &out))
-	require.NotContains(t, out.String(), "snapshot")
+	for range 3 {
+		db, err := openStore(dir)
+		require.NoError(t, err)
+		outage(t, db, 10*keptRows)
+	}
+	require.NoError(t, run(dir, 10, io.Discard))
+	require.Equal(t, 30*keptRows+20, requireDelivered(t, dir))
+}
 
-	db, err := openStore(dir)
+func TestAnOutageThatOutlastsTheBacklogIsReported(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, run(dir, 10, io.Discard))
+	db, err := journal.Open(filepath.Join(dir, "store"), journal.WithStoreOptions(rowstore.WithBacklog(1<<10)))
 	require.NoError(t, err)
-	require.NoError(t, produce(t.Context(), db.Store(), 25_000)) // enough for a checkpoint
-	require.NoError(t, db.Close())
-	require.NoError(t, run(dir, 10, &out))
-	require.Contains(t, out.String(), "snapshot")
-	require.Equal(t, 25_030, requireDelivered(t, dir))
+	outage(t, db, 20)
+	require.ErrorIs(t, run(dir, 0, io.Discard), rowstore.ErrLagged)
 }
 
 func TestAStoreRestoredFromABackupIsNotShipped(t *testing.T) {

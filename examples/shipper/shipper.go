@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/rowstore-go/rowstore"
 	"github.com/rowstore-go/rowstore/journal"
 )
 
-const batchRows = 1000
+const batchRows = 10_000
 
 // A shipper forwards the rows that are added to a store. It remembers nothing: the
 // sink alone knows how far it has got.
@@ -21,12 +22,12 @@ type shipper struct {
 	out  io.Writer
 }
 
-// run returns once ctx has ended and the sink has every row.
-func (s *shipper) run(ctx context.Context) error {
+// retry repeats f while the sink is unavailable. A delivery that failed may have
+// arrived, so f must ask the sink where to start.
+func (s *shipper) retry(f func() error) error {
 	for {
-		// A delivery that failed may have arrived, so each attempt asks where to start.
-		err := s.shipFrom(ctx, s.sink.position)
-		if !errors.Is(err, errUnavailable) && !errors.Is(err, rowstore.ErrLagged) {
+		err := f()
+		if !errors.Is(err, errUnavailable) {
 			return err
 		}
 		fmt.Fprintln(s.out, "trying again:", err)
@@ -34,8 +35,20 @@ func (s *shipper) run(ctx context.Context) error {
 	}
 }
 
-func (s *shipper) shipFrom(ctx context.Context, from rowstore.Position) error {
-	w, err := s.resume(from)
+// begin gives a new sink the rows that the store has, and with them its first position.
+func (s *shipper) begin() error {
+	if s.sink.position != (rowstore.Position{}) {
+		return nil
+	}
+	now := s.db.Store().Snapshot()
+	return s.deliver(slices.Collect(now.Rows(rowstore.Query{})), now.Position())
+}
+
+// follow returns once ctx has ended and the sink has every row. It gets ErrLagged if an
+// outage has outlasted the backlog, and ErrDiverged if the sink has rows from another
+// history, as after the store was restored from a backup. Both are for a person to sort out.
+func (s *shipper) follow(ctx context.Context) error {
+	w, err := s.db.Store().WatchFrom(s.sink.position, rowstore.WatchOptions{})
 	if err != nil {
 		return err
 	}
@@ -52,42 +65,6 @@ func (s *shipper) shipFrom(ctx context.Context, from rowstore.Position) error {
 			return err
 		}
 	}
-}
-
-// resume returns a watcher of what the sink lacks. It gets ErrDiverged if the sink has
-// rows from another history, as after the store was restored from a backup. That is for
-// a person to sort out.
-func (s *shipper) resume(from rowstore.Position) (*rowstore.Watcher, error) {
-	if from == (rowstore.Position{}) {
-		return s.startAfresh()
-	}
-	w, err := s.db.Store().WatchFrom(from, rowstore.WatchOptions{})
-	if errors.Is(err, rowstore.ErrLagged) {
-		return s.startAfresh()
-	}
-	return w, err
-}
-
-// startAfresh compares the whole store with the sink. That is needed at first, and when
-// the commits since the sink's position have left the backlog; as they do, on reopening,
-// if a checkpoint has been written since.
-func (s *shipper) startAfresh() (*rowstore.Watcher, error) {
-	now, w, err := s.db.Store().Watch(rowstore.WatchOptions{})
-	if err != nil {
-		return nil, err
-	}
-	var missing []rowstore.Row
-	for row := range now.Rows(rowstore.Query{}) {
-		if !s.sink.ids[row.ID()] {
-			missing = append(missing, row)
-		}
-	}
-	fmt.Fprintln(s.out, "starting from a snapshot")
-	if err := s.deliver(missing, now.Position()); err != nil {
-		w.Close()
-		return nil, err
-	}
-	return w, nil
 }
 
 // nextBatch waits for a commit, and adds those that are queued behind it.

@@ -26,11 +26,10 @@ type shipped struct {
 }
 
 // A sink stands for a remote database, where a batch would be one transaction. Here it
-// is one line of a file. The sink does nothing to weed out rows that come twice.
+// is one line of a file. It remembers only its position, so it cannot weed out rows that come twice.
 type sink struct {
 	file     *os.File
 	position rowstore.Position
-	ids      map[rowstore.RowID]bool
 }
 
 func openSink(path string) (*sink, error) {
@@ -42,12 +41,12 @@ func openSink(path string) (*sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sink{file: f, ids: map[rowstore.RowID]bool{}}
+	s := &sink{file: f}
 	if err := os.Truncate(path, size); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	for _, b := range batches {
-		s.note(b)
+		s.position = b.Position
 	}
 	return s, nil
 }
@@ -81,18 +80,11 @@ func (s *sink) deliver(b batch) error {
 	if err := s.file.Sync(); err != nil {
 		return err
 	}
-	s.note(b)
+	s.position = b.Position
 	if luck == 1 {
 		return fmt.Errorf("the reply was lost: %w", errUnavailable)
 	}
 	return nil
-}
-
-func (s *sink) note(b batch) {
-	s.position = b.Position
-	for _, row := range b.Rows {
-		s.ids[row.ID] = true
-	}
 }
 
 func (s *sink) close() { _ = s.file.Close() } // every batch has been synced
