@@ -22,6 +22,7 @@ func durableWorkloads() []workload {
 	return []workload{
 		{[]string{"durableBatch", "reopen"}, sides(stores, fillAndReopen)},
 		{[]string{"durable1"}, sides(stores, singleCommits{}.report)},
+		{[]string{"durableAtCap"}, sides([]string{ours}, durableAtCap)},
 		{[]string{"logBytes"}, sides([]string{ours}, logBytes)},
 		{[]string{"durableGC"}, sides([]string{ours}, durableGC)},
 	}
@@ -98,6 +99,27 @@ func withBareLog(f func(appendAndSync func(int))) {
 			must(log.Write(data))
 			check(log.Sync())
 		})
+	})
+}
+
+// durableAtCap inserts single rows, in turns, into a store that is at its cap and one that never gets there.
+func durableAtCap(t trial) {
+	withTempDir(func(dir string) {
+		open := func(name string, rows int) (*journal.DB, func(int)) {
+			db := must(journal.Open(filepath.Join(dir, name), journal.WithStoreOptions(rs.WithRetention(rs.GCOptions{Target: rs.KeepRows(rows)}))))
+			b := &bench{engine: rowstoreOn(db.Store(), func(string, int) {}), buf: make([]row, batch)}
+			b.fill(batch)
+			return db, func(int) { b.add(1) }
+		}
+		n := t.n / 20
+		roomy, below := open("below", batch+n)
+		full, at := open("at", batch)
+		costs := inTurns(n, below, at)
+		expect(roomy.Store().Len() == batch+n && full.Store().Len() == batch, "Len")
+		check(roomy.Close())
+		check(full.Close())
+		t.report("belowCap", costs[0]/1e3)
+		t.report("durableAtCap", costs[1]/1e3)
 	})
 }
 

@@ -139,6 +139,8 @@ var sections = []section{
 		{name: "reopen", label: "Reopen a million rows, and feed a view", unit: "ms", libraryLimit: 0.155},
 		{name: "bareAppend", label: "A bare append and fsync, with no store", unit: "µs"},
 		{name: "durable1", label: "Durable commit of one row", unit: "µs", libraryLimit: 1, base: "bareAppend", baseLimit: 1.1},
+		{name: "belowCap", label: "Durable insert below a cap", unit: "µs"},
+		{name: "durableAtCap", label: "Durable insert at a cap", unit: "µs", base: "belowCap", baseLimit: 1.25},
 		{name: "scalarBytes", label: "A scalar row's id, time and value", unit: "B"},
 		{name: "logBytes", label: "Log for a commit of one scalar row", unit: "B", base: "scalarBytes", baseLimit: 8},
 		{name: "memoryGC", label: "Collect half a million rows, with no journal", unit: "ns/row"},
