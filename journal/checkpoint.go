@@ -179,7 +179,7 @@ func (c *checkpointer) checkpoint() error {
 		if err != nil {
 			return err
 		}
-		c.next, c.start = next, start
+		c.next, c.start, c.outdated = next, start, false
 	}
 	c.await(c.start.shown)
 	snapshot := c.store.Snapshot()
@@ -201,7 +201,7 @@ func (c *checkpointer) checkpoint() error {
 	c.backlog.saved(start)
 	size.backlog = c.backlog.size()
 	c.budget.checkpointDone(size, c.start.bytes)
-	c.next, c.start, c.outdated, c.removals = 0, position{}, false, c.nextRemovals
+	c.next, c.start, c.removals = 0, position{}, c.nextRemovals
 	return nil
 }
 

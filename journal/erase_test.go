@@ -217,3 +217,18 @@ func TestRemovedRowsLeaveTheDiskWithinAnHour(t *testing.T) {
 		})
 	}
 }
+
+func TestTheHourlyCheckpointOutlastsAFailingOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		var failing atomic.Bool
+		db := mustOpen(t, dir, failWhile(&failing, "create", "checkpoint", errDiskFull))
+		failing.Store(true)
+		require.ErrorIs(t, db.Checkpoint(), errDiskFull)
+		deleteRow(t, db.Store(), insertSecret(t, db.Store())) // in the log that the retry keeps
+		time.Sleep(time.Hour + time.Minute)
+		failing.Store(false)
+		time.Sleep(2 * time.Minute)
+		require.False(t, holdsSecret(t, dir))
+	})
+}
