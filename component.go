@@ -41,15 +41,22 @@ var errZeroComponent = errors.New("the Component was not made by NewComponent")
 //
 // A type with both MarshalBinary and UnmarshalBinary, such as [net/netip.Addr],
 // is opaque: those methods store it, and its name ("netip.Addr") identifies it,
-// so renaming it makes old rows unreadable. A struct that embeds a type with
-// either method, such as time.Time, is stored field by field even if it
-// declares its own, because a promoted method would lose the other fields.
+// so renaming it makes old rows unreadable. A type that could not be stored otherwise, such
+// as [math/big.Int], is opaque too if it has both text methods, or else both JSON ones. A
+// struct that embeds a type with such a method, such as time.Time, is stored field by field
+// even if it declares its own, because a promoted method would lose the other fields.
 //
-// No other type's name matters, and int is the same as int64. Struct fields
-// match by name at any depth, so they may be added, dropped or reordered: old
-// rows still read, with zero for the fields that they lack. To rename a field
-// is to drop one and add another, and to drop one from a map's key may merge
-// entries. Any other change of type is an [ErrTypeMismatch].
+// No other type's name matters, and int is the same as int64. A type may change in these
+// ways, at any depth, and old rows still read:
+//   - Struct fields match by name, so they may be added, dropped or reordered. Old rows have
+//     zero for the fields that they lack. Dropping one from a map's key may merge entries.
+//   - A renamed field lists its older names, newest first, in a tag such as
+//     `rowstore:"was=Node,was=Host"`. A field's present name wins over any older one.
+//   - A number may be widened to one that holds all its values: int32 to int64, uint16 to
+//     int32, or float32 to float64, but not an integer to a float. The store accepts either
+//     beside the other, but the narrow handle cannot read the wide rows.
+//
+// Any other change of type is an [ErrTypeMismatch].
 func NewComponent[T any](name ComponentName) Component[T] {
 	typed, err := record.NewTyped[T](string(name))
 	if err != nil {
@@ -121,7 +128,7 @@ func (c Component[T]) CheckType(r Reader) error {
 		return errorf(ErrInvalidArgument, "%w", errZeroComponent)
 	}
 	for _, theirs := range r.types(ours.Name) {
-		if !codec.Compatible(theirs.Type, ours.Type) {
+		if !c.typed.Codec.Reads(theirs.Type) {
 			return errorf(ErrTypeMismatch, "component %q is %v in this store, not %v", ours.Name, theirs.Type, ours.Type)
 		}
 	}

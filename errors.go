@@ -35,8 +35,9 @@ var (
 
 	// ErrTypeMismatch is returned for a row that disagrees with a live row on a
 	// component's type or a timeline's kind, and by [Component.Decode] and
-	// [Component.CheckType]. Such a write runs no retention, so remove the old
-	// rows with [Store.DeleteWhere].
+	// [Component.CheckType]. [NewComponent] lists the changes of type that are allowed. For any
+	// other, use a new name, or first remove every row that has the old type. Such a write
+	// runs no retention.
 	ErrTypeMismatch = errors.New("type mismatch")
 
 	// ErrInvalidArgument is returned for an option, query, id or cursor that

@@ -223,7 +223,8 @@ func (st *state) components(entity EntityPath) (names []ComponentName) {
 type Series struct {
 	Entity    EntityPath
 	Component ComponentName
-	// Field is "" for the value itself, or a path through structs, such as "Pos.X".
+	// Field is "" for the value itself, or a path of field names and of indexes into
+	// arrays or slices, such as "Pos.X", "Accel.2" or "2".
 	Field string
 }
 
@@ -246,7 +247,8 @@ type Window struct {
 
 // Windows summarises a series in windows of time, for a chart or a dashboard. It
 // covers the rows that [Component.Range] would yield, but needs no Go type. Numbers
-// become float64, and bools 0 or 1. A row whose type lacks the field counts as zero.
+// become float64, and bools 0 or 1. A row that lacks the field, such as one from before the
+// field was added or renamed, is left out.
 //
 // Windows start at multiples of width, negative times included, and are cut to
 // during; so they keep still as a live range slides. Width 0 gives one window for the
@@ -255,7 +257,8 @@ type Window struct {
 // The first call on some rows scans them. After that a window costs O(log n), from
 // summaries that stay in the index, outside any cap: about 2 bytes a row for each
 // series, and at most about 25 however many are asked for. Rows that have gone leave
-// no trace in a sum, though its last bits may depend on the order of addition.
+// no trace in a sum. Sums are compensated for rounding, though their last bits
+// may depend on the order of addition.
 //
 // A negative width or a range with no timeline gets [ErrInvalidArgument]. A series
 // that is not a number, or a field that no live row's type has, gets
@@ -289,7 +292,7 @@ func windowsOf(r Reader, s Series, during TimeRange, width int64) (windows []Win
 	}
 	for w := range values.Windows(s.Field, width) {
 		windows = append(windows, Window{
-			During: during.Timeline.Between(w.From, w.To), Count: w.Count, NaNs: w.NaNs, Sum: w.Sum,
+			During: during.Timeline.Between(w.From, w.To), Count: w.Count, NaNs: w.NaNs, Sum: w.Sum(),
 			Min: Sample(w.Min), Max: Sample(w.Max), First: Sample(w.First), Last: Sample(w.Last),
 		})
 	}

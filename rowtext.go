@@ -1,9 +1,15 @@
 package rowstore
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"unicode/utf8"
+
+	"github.com/rowstore-go/rowstore/internal/record"
 
 	"github.com/rowstore-go/rowstore/internal/codec"
 )
@@ -39,7 +45,7 @@ func (r Row) String() string {
 	return string(append(b, '}'))
 }
 
-// MarshalJSON returns the row for people and tools:
+// MarshalJSON returns the row exactly, in a form that people and tools can read:
 //
 //	{"id": "18c2…7f", "entity": "robot/motor",
 //	 "times": [{"timeline": "frame", "kind": "sequence", "time": "42"}],
@@ -47,11 +53,11 @@ func (r Row) String() string {
 //
 // Ids and times are strings, since many JSON readers round large numbers. A
 // cleared cell has no "type" and no values. A zero or malformed row becomes
-// {"error": "…"}, so that it can still be logged. The form cannot be read back:
-// to store or send a row, use [Row.MarshalBinary].
+// {"error": "…"}, so that it can still be logged.
 //
-// A name that is not valid UTF-8 is escaped as in a Go string, and its bytes follow
-// in a further field, such as "entity_base64".
+// Where the readable text would lose something, the exact bytes follow in a further field.
+// A name that is not valid UTF-8 is escaped as in a Go string, and has a field such as
+// "entity_base64". A cell with such a string, or with a NaN's payload, has "values_base64".
 func (r Row) MarshalJSON() ([]byte, error) {
 	if err := r.Err(); err != nil {
 		return json.Marshal(map[string]string{"error": err.Error()})
@@ -60,14 +66,13 @@ func (r Row) MarshalJSON() ([]byte, error) {
 	out.Entity, out.EntityBytes = nameJSON(r.Entity())
 	for s := range r.Stamps() {
 		name, exact := nameJSON(s.Timeline.Name())
-		out.Times = append(out.Times, stampJSON{name, exact, s.Timeline.Kind().String(), s.Time})
+		out.Times = append(out.Times, stampJSON{name, exact, s.Timeline.Kind().String(), timeJSON(s.Time)})
 	}
 	for c := range r.Cells() {
 		cell := cellJSON{Values: json.RawMessage("[]")}
 		cell.Component, cell.ComponentBytes = nameJSON(c.Component())
 		if c.Len() > 0 {
-			cell.Type = c.Type().String()
-			cell.Values = codec.AppendJSON(nil, c.Type().typ, c.Len(), c.cell.Bytes())
+			cell.describe(c.Type().typ, c.Len(), c.cell.Bytes())
 		}
 		out.Cells = append(out.Cells, cell)
 	}
@@ -91,24 +96,145 @@ type rowJSON struct {
 }
 
 type stampJSON struct {
-	Timeline      string `json:"timeline"`
-	TimelineBytes []byte `json:"timeline_base64,omitempty"`
-	Kind          string `json:"kind"`
-	Time          int64  `json:"time,string"`
+	Timeline      string          `json:"timeline"`
+	TimelineBytes []byte          `json:"timeline_base64,omitempty"`
+	Kind          string          `json:"kind"`
+	Time          json.RawMessage `json:"time"`
 }
+
+func timeJSON(t int64) json.RawMessage { return fmt.Appendf(nil, `"%d"`, t) }
 
 type cellJSON struct {
 	Component      string          `json:"component"`
 	ComponentBytes []byte          `json:"component_base64,omitempty"`
 	Type           string          `json:"type,omitempty"`
+	TypeBytes      []byte          `json:"type_base64,omitempty"`
 	Values         json.RawMessage `json:"values"`
+	ValuesBytes    []byte          `json:"values_base64,omitempty"`
 }
 
-// UnmarshalJSON always returns an [ErrInvalidRow]. JSON does not hold a row
-// exactly, and without this method decoding would silently yield a zero Row.
-func (r *Row) UnmarshalJSON([]byte) error {
-	return errorf(ErrInvalidRow, "a row cannot be read from JSON; use MarshalBinary and UnmarshalBinary")
+func (c *cellJSON) describe(t *codec.Type, n int, data []byte) {
+	c.Type = t.String()
+	if descriptor, _ := codec.DescriptorOf(c.Type); string(descriptor) != t.Descriptor() {
+		c.TypeBytes = []byte(t.Descriptor())
+	}
+	var exact bool
+	if c.Values, exact = codec.AppendJSON(nil, t, n, data); !exact {
+		c.ValuesBytes = data
+	}
 }
+
+// UnmarshalJSON points r at the row that [Row.MarshalJSON] wrote, and needs none of its Go
+// types. The fields may come in any order, and unknown ones are ignored. Anything but a
+// well-formed row is an [ErrInvalidRow], and leaves r alone. So is text that no longer agrees
+// with the exact bytes beside it: to edit such a value, remove its "_base64" field.
+func (r *Row) UnmarshalJSON(data []byte) error {
+	rec, err := parseRow(data)
+	if err != nil {
+		return errorf(ErrInvalidRow, "JSON form: %w", err)
+	}
+	r.rec = rec
+	return nil
+}
+
+func parseRow(data []byte) (*record.Record, error) {
+	var in rowJSON
+	if !utf8.Valid(data) {
+		return nil, errors.New("it is not UTF-8")
+	}
+	if err := json.Unmarshal(data, &in); err != nil {
+		return nil, err
+	}
+	entity, err := parseName(in.Entity, in.EntityBytes)
+	switch {
+	case err != nil:
+		return nil, err
+	case in.ID == RowID{} || in.Times == nil || in.Cells == nil:
+		return nil, errors.New(`a row needs "id", "entity", "times" and "cells"`)
+	}
+	at, cells := make([]record.Stamp, len(in.Times)), make([]record.Cell, len(in.Cells))
+	for i, s := range in.Times {
+		if at[i], err = s.parse(); err != nil {
+			return nil, fmt.Errorf("timeline %.200q: %w", s.Timeline, err)
+		}
+	}
+	for i, c := range in.Cells {
+		if cells[i], err = c.parse(); err != nil {
+			return nil, fmt.Errorf("component %.200q: %w", c.Component, err)
+		}
+	}
+	return record.New(in.ID.id, entity, at, cells)
+}
+
+func parseName(text string, exact []byte) (string, error) {
+	if exact == nil {
+		return text, nil
+	}
+	if codec.EscapeInvalid(string(exact)) != text {
+		return "", fmt.Errorf("the name %.200q does not agree with its _base64 field", text)
+	}
+	return string(exact), nil
+}
+
+func (s stampJSON) parse() (record.Stamp, error) {
+	name, err := parseName(s.Timeline, s.TimelineBytes)
+	if err != nil {
+		return record.Stamp{}, err
+	}
+	t, err := strconv.ParseInt(strings.Trim(string(s.Time), `"`), 10, 64)
+	if err != nil {
+		return record.Stamp{}, fmt.Errorf("the time %.40q is not a 64-bit integer", s.Time)
+	}
+	for kind := Sequence; kind <= Duration; kind++ {
+		if kind.String() == s.Kind {
+			return newTimeline(name, kind).At(t).inner(), nil
+		}
+	}
+	return record.Stamp{}, fmt.Errorf("the kind %.40q is not sequence, timestamp or duration", s.Kind)
+}
+
+func (c cellJSON) parse() (cell record.Cell, err error) {
+	name, err := parseName(c.Component, c.ComponentBytes)
+	var values []json.RawMessage
+	switch {
+	case err != nil:
+		return cell, err
+	case json.Unmarshal(c.Values, &values) != nil || values == nil:
+		return cell, errors.New(`its "values" are not a list`)
+	case len(values) == 0 && c.ValuesBytes == nil:
+		return record.CellOf(record.Cleared(name), 0, nil), nil
+	case c.TypeBytes == nil:
+		if c.TypeBytes, err = codec.DescriptorOf(c.Type); err != nil {
+			return cell, err
+		}
+	}
+	component, err := record.ParseComponent(name, c.TypeBytes)
+	if err != nil {
+		return cell, err
+	}
+	t := component.Type
+	if t == nil || t.String() != c.Type {
+		return cell, fmt.Errorf("the type %.200q is not in its usual form, or does not agree with type_base64", c.Type)
+	}
+	n, data, err := codec.ParseJSON(t, c.Values)
+	if c.ValuesBytes != nil {
+		// The text may not parse even as it was written, but then it must fail in the same way.
+		if n = len(values); codec.Validate(t, n, c.ValuesBytes) != nil {
+			return cell, errValuesDisagree
+		}
+		written, _ := codec.AppendJSON(nil, t, n, c.ValuesBytes)
+		if _, want, wantErr := codec.ParseJSON(t, written); (err == nil) != (wantErr == nil) || !bytes.Equal(data, want) {
+			return cell, errValuesDisagree
+		}
+		data, err = c.ValuesBytes, nil
+	}
+	if err != nil {
+		return cell, fmt.Errorf("values: %w", err)
+	}
+	return record.CellOf(component, n, data), nil
+}
+
+var errValuesDisagree = errors.New("its values do not agree with values_base64")
 
 // String returns every field of the event on one line, for people; the form may
 // change.
@@ -117,23 +243,76 @@ func (e StoreEvent) String() string {
 		e.StoreID, e.EventID, e.Generation.Inserts, e.Generation.Removals, e.Kind, e.Row)
 }
 
-// MarshalJSON returns every field of the event, with its row as from
-// [Row.MarshalJSON]. Like a row's, the form cannot be read back.
+// MarshalJSON returns every field of the event, with its row as from [Row.MarshalJSON].
 //
 //	{"store_id": "s", "generation": {"inserts": 7, "removals": 2},
 //	 "event_id": 9, "kind": "addition", "row": {…}}
 func (e StoreEvent) MarshalJSON() ([]byte, error) {
-	type generation struct {
-		Inserts  uint64 `json:"inserts"`
-		Removals uint64 `json:"removals"`
-	}
 	id, exact := nameJSON(e.StoreID)
-	return json.Marshal(struct {
-		StoreID      string     `json:"store_id"`
-		StoreIDBytes []byte     `json:"store_id_base64,omitempty"`
-		Generation   generation `json:"generation"`
-		EventID      EventID    `json:"event_id"`
-		Kind         DiffKind   `json:"kind"`
-		Row          Row        `json:"row"`
-	}{id, exact, generation(e.Generation), e.EventID, e.Kind, e.Row})
+	return json.Marshal(eventJSON{id, exact, generationJSON(e.Generation), e.EventID, e.Kind, e.Row})
+}
+
+// UnmarshalJSON reads what [StoreEvent.MarshalJSON] wrote. If it fails, it leaves e alone.
+func (e *StoreEvent) UnmarshalJSON(data []byte) error {
+	var in eventJSON
+	if err := json.Unmarshal(data, &in); err != nil {
+		return err
+	}
+	id, err := parseName(in.StoreID, in.StoreIDBytes)
+	if err != nil || in.Row.rec == nil || in.Kind == 0 {
+		return errorf(ErrInvalidRow, `JSON form: an event needs its "store_id", "kind" and "row"`)
+	}
+	*e = StoreEvent{StoreID: StoreID(id), Generation: Generation(in.Generation), EventID: in.EventID, StoreDiff: StoreDiff{Kind: in.Kind, Row: in.Row}}
+	return nil
+}
+
+type eventJSON struct {
+	StoreID      string         `json:"store_id"`
+	StoreIDBytes []byte         `json:"store_id_base64,omitempty"`
+	Generation   generationJSON `json:"generation"`
+	EventID      EventID        `json:"event_id"`
+	Kind         DiffKind       `json:"kind"`
+	Row          Row            `json:"row"`
+}
+
+type generationJSON struct {
+	Inserts  uint64 `json:"inserts"`
+	Removals uint64 `json:"removals"`
+}
+
+// MarshalText returns the path, which it quotes as a Go string if it is not valid UTF-8.
+// So a [Query] survives JSON.
+func (p EntityPath) MarshalText() ([]byte, error) { return quoteName(string(p)), nil }
+
+// UnmarshalText reads what [EntityPath.MarshalText] writes.
+func (p *EntityPath) UnmarshalText(text []byte) error {
+	*p = EntityPath(unquoteName(string(text)))
+	return nil
+}
+
+// MarshalText is as [EntityPath.MarshalText].
+func (n ComponentName) MarshalText() ([]byte, error) { return quoteName(string(n)), nil }
+
+// UnmarshalText reads what [ComponentName.MarshalText] writes.
+func (n *ComponentName) UnmarshalText(text []byte) error {
+	*n = ComponentName(unquoteName(string(text)))
+	return nil
+}
+
+// quoteName leaves a name as it is, unless it is invalid or looks like one that it has quoted.
+func quoteName(name string) []byte {
+	if utf8.ValidString(name) && unquoteName(name) == name {
+		return []byte(name)
+	}
+	return strconv.AppendQuote(nil, name)
+}
+
+func unquoteName(text string) string {
+	if !strings.HasPrefix(text, `"`) {
+		return text
+	}
+	if name, err := strconv.Unquote(text); err == nil && (!utf8.ValidString(name) || unquoteName(name) != name) {
+		return name
+	}
+	return text
 }

@@ -252,13 +252,8 @@ func explainRefusal(r *record.Record, err error) error {
 	if !ok {
 		return refuse(r, ErrRowIDReused, err)
 	}
-	rows := fmt.Sprintf("Component: %q", clash.Component)
-	if tl := clash.Timeline; !tl.IsZero() {
-		constructor := map[TimelineKind]string{Sequence: "Sequence", Timestamp: "Timestamp", Duration: "Duration"}[Timeline{tl}.Kind()]
-		rows = fmt.Sprintf("During: %sTimeline(%q).All()", constructor, tl.Name())
-	}
-	return refuse(r, ErrTypeMismatch, fmt.Errorf("%w; row %v at %.200q is in the way, and DeleteWhere(Query{%s}) removes all such rows",
-		err, RowID{clash.InTheWay.ID}, clash.InTheWay.Layout().Entity, rows))
+	return refuse(r, ErrTypeMismatch, fmt.Errorf("%w, as in row %v at %.200q; use another name while such rows are live",
+		err, RowID{clash.InTheWay.ID}, clash.InTheWay.Layout().Entity))
 }
 
 // removedIDs are the ids of the rows that a store has removed.

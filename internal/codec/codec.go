@@ -10,8 +10,7 @@ var (
 	// ErrTooLarge is returned by [Codec.Encode] for values past its limit.
 	ErrTooLarge = errors.New("values are too large")
 
-	// ErrIncompatible is returned for data whose type is not [Compatible] with
-	// the codec's.
+	// ErrIncompatible is returned for data that the codec cannot read; see [Codec.Reads].
 	ErrIncompatible = errors.New("incompatible type")
 )
 
@@ -30,6 +29,10 @@ func New[T any]() (*Codec[T], error) {
 
 // Type returns the type of the values that c encodes.
 func (c *Codec[T]) Type() *Type { return c.plan.typ }
+
+// Reads reports whether c can decode values of a type. That must be [Compatible] with its
+// own once renamed fields are followed, and have no number that is wider.
+func (c *Codec[T]) Reads(from *Type) bool { return c.plan.source(from) != nil }
 
 // View returns the memory of *v if that is also its encoding, or else nil. It
 // is small enough to be inlined, which makes a copy to or from it the fastest
@@ -127,7 +130,7 @@ func (c *Codec[T]) First(from *Type, data []byte) (v T, ok bool) {
 
 // Decode decodes the n valid values of type from in data. Fields that from
 // lacks are zero. It fails with [ErrIncompatible], with the error of an
-// UnmarshalBinary, or if an integer does not fit in a 32-bit int.
+// opaque type's method, or if an integer does not fit in a 32-bit int.
 func (c *Codec[T]) Decode(from *Type, n int, data []byte) (values []T, err error) {
 	p := &c.plan
 	if from = p.source(from); from == nil {
@@ -154,7 +157,7 @@ func (p *plan) source(from *Type) *Type {
 	switch {
 	case from != nil && from.descriptor == p.typ.descriptor:
 		return p.typ
-	case Compatible(from, p.typ):
+	case from != nil && p.reads(from):
 		return from
 	}
 	return nil

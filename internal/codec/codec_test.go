@@ -80,12 +80,21 @@ func unhex(t *testing.T, s string) []byte {
 	return data
 }
 
+// requireJSON returns the JSON of some values, which must read back if it claims to.
+func requireJSON(t require.TestingT, typ *Type, n int, data []byte) []byte {
+	text, exact := AppendJSON(nil, typ, n, data)
+	require.True(t, json.Valid(text))
+	_, back, err := ParseJSON(typ, text)
+	require.Equal(t, exact, err == nil && bytes.Equal(data, back), "%s of %v: %v", text, typ, err)
+	return text
+}
+
 func golden[T any](t *testing.T, v T, descriptor, value, asJSON, text string) {
 	t.Helper()
 	typ, data := encode(t, v)
 	require.Equal(t, unhex(t, descriptor), []byte(typ.Descriptor()))
 	require.Equal(t, unhex(t, value), data)
-	require.Equal(t, "["+asJSON+"]", string(AppendJSON(nil, typ, 1, data)))
+	require.Equal(t, "["+asJSON+"]", string(requireJSON(t, typ, 1, data)))
 	require.Equal(t, text, string(AppendText(nil, typ, 1, data)))
 	if size := typ.FixedSize(); size != -1 {
 		require.Len(t, data, size)
@@ -149,7 +158,7 @@ func TestRandomValuesSurviveEveryDecoder(t *testing.T) {
 			}
 		}
 		require.Len(t, Any(parsed, len(values), data), len(values))
-		require.True(t, json.Valid(AppendJSON(nil, parsed, len(values), data)))
+		requireJSON(t, parsed, len(values), data)
 		require.Error(t, Validate(parsed, len(values), data[:rapid.IntRange(0, len(data)-1).Draw(t, "cut")]))
 	})
 }
@@ -177,7 +186,7 @@ func TestCompatibleIsSymmetric(t *testing.T) {
 		{mustCodec[int](t).Type(), mustCodec[time.Duration](t).Type(), true},
 		{mustCodec[mixed](t).Type(), mustCodec[evolved](t).Type(), true},
 		{mustCodec[map[padded]*padded](t).Type(), mustCodec[map[struct{ A bool }]*struct{}](t).Type(), true},
-		{mustCodec[[]padded](t).Type(), mustCodec[[]struct{ C int32 }](t).Type(), false},
+		{mustCodec[[]padded](t).Type(), mustCodec[[]struct{ C string }](t).Type(), false},
 		{mustCodec[map[int8]bool](t).Type(), mustCodec[map[uint8]bool](t).Type(), false},
 		{mustCodec[[2]bool](t).Type(), mustCodec[[3]bool](t).Type(), false},
 		{mustCodec[string](t).Type(), mustCodec[[]byte](t).Type(), false},
@@ -330,7 +339,7 @@ func FuzzValidatedDataDecodes(f *testing.F) {
 		}
 		require.Equal(t, len(data), r.pos)
 		require.Len(t, Any(typ, n, data), n)
-		require.True(t, json.Valid(AppendJSON(nil, typ, n, data)))
+		requireJSON(t, typ, n, data)
 		require.True(t, utf8.Valid(AppendText(nil, typ, n, data)))
 		fuzzDecode(t, a, typ, n, data)
 		fuzzDecode(t, b, typ, n, data)

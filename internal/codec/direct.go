@@ -129,7 +129,7 @@ func (p *plan) putNumber(dst []byte, a address) {
 	}
 }
 
-// get reads a value of the compatible type from into the zero value at a.
+// get reads a value of a type that p reads into the zero value at a.
 func (p *plan) get(r *buffer, from *Type, a address) error {
 	if p.runs != nil && from == p.typ {
 		for _, run := range p.runs {
@@ -140,6 +140,9 @@ func (p *plan) get(r *buffer, from *Type, a address) error {
 	if from.isEmpty() {
 		r.next(1)
 		return nil
+	}
+	if p.typ.kind == Slice {
+		from = from.spelled()
 	}
 	switch from.kind {
 	case String:
@@ -174,14 +177,19 @@ func (p *plan) get(r *buffer, from *Type, a address) error {
 		return p.elem.get(r, from.elem, target)
 	case Struct:
 		for i, stored := range from.fields {
-			if j, ok := p.typ.fieldIndex(stored.Name, i); !ok {
+			if j, ok := p.fieldFor(from, i); !ok {
 				r.skip(stored.Type)
 			} else if err := p.fields[j].get(r, stored.Type, advance(a, p.fields[j].offset)); err != nil {
 				return err
 			}
 		}
 	default:
-		return p.getNumber(r.next(from.minSize), a)
+		data := r.next(from.minSize)
+		if from.kind != p.typ.kind {
+			wide := widen(from.kind, data)
+			return p.getNumber(wide[:p.typ.minSize], a)
+		}
+		return p.getNumber(data, a)
 	}
 	return nil
 }
@@ -203,7 +211,9 @@ func (p *plan) getMany(r *buffer, from *Type, a address, n int) error {
 func (p *plan) getNumber(data []byte, a address) error {
 	if p.size == p.typ.minSize {
 		copy(memory(a, p.size), data)
-		p.swapBytes(memory(a, p.size))
+		if !littleEndian {
+			p.swapBytes(memory(a, p.size))
+		}
 		return nil
 	}
 	wide := le.Uint64(data)

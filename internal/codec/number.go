@@ -2,39 +2,60 @@ package codec
 
 import (
 	"encoding/binary"
+	"strconv"
 	"strings"
 )
 
 // IsNumber reports whether a kind is a bool, an integer or a float.
 func (k Kind) IsNumber() bool { return Bool <= k && k <= Float64 }
 
-// FieldAt returns the type at a path of field names joined by dots, which is t
+// FieldAt returns the type at a path of field names and indexes joined by dots, which is t
 // itself for "". It returns nil if there is no such field.
 func (t *Type) FieldAt(path string) *Type { return t.NumberAt(path).field }
 
 // A Number finds one number in values of some type.
 type Number struct {
-	field   *Type   // nil if they lack it
-	skipped []*Type // the values that come before it, as far as the last of varying size,
-	offset  int     // and the bytes after those
+	field  *Type  // nil if they lack it
+	steps  []step // as far as the last value of varying size before it,
+	offset int    // and the bytes after that
+}
+
+// A step passes some bytes, and then a value or the first elements of an array or slice.
+type step struct {
+	offset int
+	typ    *Type
+	index  int // of the element to stop at, or -1 to pass the whole value
 }
 
 // NumberAt returns the Number at a path; see [Type.FieldAt].
 func (t *Type) NumberAt(path string) (n Number) {
-	var before []*Type
+	pass := func(t *Type, index int) { n.steps, n.offset = append(n.steps, step{n.offset, t, index}), 0 }
 	for name := range strings.SplitSeq(path, ".") {
 		if path == "" {
 			break
+		}
+		if t = t.spelled(); t.kind == Array || t.kind == Slice {
+			i, err := strconv.Atoi(name)
+			switch {
+			case err != nil || i < 0 || name != strconv.Itoa(i) || t.kind == Array && i >= t.length:
+				return Number{}
+			case t.fixed:
+				n.offset += i * t.elem.minSize
+			default:
+				pass(t, i)
+			}
+			t = t.elem
+			continue
 		}
 		i, ok := t.fieldIndex(name, 0)
 		if !ok {
 			return Number{}
 		}
 		for _, f := range t.fields[:i] {
-			before = append(before, f.Type)
-			n.offset += f.Type.minSize
-			if !f.Type.fixed {
-				n.skipped, n.offset = before, 0
+			if f.Type.fixed {
+				n.offset += f.Type.minSize
+			} else {
+				pass(f.Type, -1)
 			}
 		}
 		t = t.fields[i].Type
@@ -43,17 +64,24 @@ func (t *Type) NumberAt(path string) (n Number) {
 	return n
 }
 
-// Read returns the number in the first of some valid values, or 0 if their type
-// lacks it. If it has the field, that must be a number.
-func (n *Number) Read(data []byte) float64 {
+// Read returns the number in the first of some valid values. It is false if their type lacks
+// the field, or a slice is too short. If the type has the field, that must be a number.
+func (n *Number) Read(data []byte) (float64, bool) {
 	if n.field == nil {
-		return 0
+		return 0, false
 	}
 	r := buffer{data: data}
-	for _, t := range n.skipped {
-		r.skip(t)
+	for _, s := range n.steps {
+		switch r.pos += s.offset; {
+		case s.index < 0:
+			r.skip(s.typ)
+		case s.index >= r.length(s.typ):
+			return 0, false
+		default:
+			r.skipElems(s.typ, s.index)
+		}
 	}
-	return readNumber(n.field.kind, data[r.pos+n.offset:])
+	return readNumber(n.field.kind, data[r.pos+n.offset:]), true
 }
 
 // NumberInWord returns the number of a kind whose encoding starts a word's memory.

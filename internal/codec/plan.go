@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"encoding"
 	"encoding/binary"
 	"fmt"
 	"reflect"
@@ -17,6 +16,8 @@ type plan struct {
 	offset    int // in the enclosing struct, if any
 	key, elem *plan
 	fields    []*plan
+	names     []string     // of a renamed field; see [namesOf]
+	methods   *marshalling // of an opaque type
 
 	// direct is set if no map or opaque type is involved. Such values go through
 	// direct.go, and the others through reflect.go.
@@ -34,9 +35,7 @@ type run struct{ offset, size int }
 const maxRuns = 64
 
 var (
-	timeType        = reflect.TypeFor[time.Time]()
-	marshalerType   = reflect.TypeFor[encoding.BinaryMarshaler]()
-	unmarshalerType = reflect.TypeFor[encoding.BinaryUnmarshaler]()
+	timeType = reflect.TypeFor[time.Time]()
 
 	littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
 )
@@ -70,50 +69,30 @@ func kindOf(t reflect.Type) Kind {
 	switch {
 	case t == timeType:
 		return Time
-	case marshals(t) && !embedsMarshaler(t):
+	case asBinary.stores(t):
 		return Opaque
 	case t.Kind() == reflect.Struct && t.ConvertibleTo(timeType):
 		return Time
-	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && !marshals(t.Elem()):
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && !asBinary.isOn(t.Elem()):
 		return Bytes
 	}
 	return kinds[t.Kind()]
 }
 
-func marshals(t reflect.Type) bool {
-	p := reflect.PointerTo(t)
-	return p.Implements(marshalerType) && p.Implements(unmarshalerType)
-}
-
-// embedsMarshaler reports whether t's marshalling methods may be promoted from
-// a field, and so ignore the other fields. Reflection cannot tell whether t
-// overrides them.
-func embedsMarshaler(t reflect.Type) bool {
-	if t.Kind() != reflect.Struct {
-		return false
-	}
-	for f := range t.Fields() {
-		if !f.Anonymous {
-			continue
-		}
-		for _, embedded := range []reflect.Type{f.Type, reflect.PointerTo(f.Type)} {
-			if embedded.Implements(marshalerType) || embedded.Implements(unmarshalerType) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 type describer struct {
 	descriptor []byte
 	enclosing  []reflect.Type
+	binaryOnly bool // no type falls back on text or JSON
 }
 
 // describe appends the descriptor of t, which the dotted field names of path
 // lead to.
 func (d *describer) describe(t reflect.Type, path string) error {
 	kind := kindOf(t)
+	// Text and JSON are only for a type that cannot be stored without them.
+	if !d.binaryOnly && marshallingFor(t) != nil && (&describer{binaryOnly: true}).describe(t, "") != nil {
+		kind = Opaque
+	}
 	switch {
 	case kind == Invalid:
 		return refuse(path, "type %v cannot be stored", t)
@@ -151,13 +130,16 @@ func (d *describer) fields(t reflect.Type, path string) error {
 	if path != "" {
 		path += "."
 	}
+	if err := checkNames(t); err != nil && !d.binaryOnly {
+		return err
+	}
 	d.descriptor = appendCount(d.descriptor, t.NumField())
 	for f := range t.Fields() {
 		if !f.IsExported() {
-			if marshals(t) {
-				return refuse(path+f.Name, "unexported, and %v is stored field by field because it embeds a type with binary marshalling", t)
+			if asBinary.isOn(t) || asText.isOn(t) || asJSON.isOn(t) {
+				return refuse(path+f.Name, "unexported, and %v is stored field by field because it embeds a type with marshalling methods", t)
 			}
-			return refuse(path+f.Name, "unexported; export it, or give %v MarshalBinary and UnmarshalBinary", t)
+			return refuse(path+f.Name, "unexported; export it, or use a type in place of %v that has MarshalBinary and UnmarshalBinary, or the like for text or JSON", t)
 		}
 		d.name(f.Name)
 		if err := d.describe(f.Type, path+f.Name); err != nil {
@@ -181,6 +163,9 @@ func refuse(path, format string, args ...any) error {
 
 func newPlan(goType reflect.Type, t *Type) *plan {
 	p := &plan{typ: t, goType: goType, size: int(goType.Size()), direct: t.kind != Map && t.kind != Opaque}
+	if t.kind == Opaque {
+		p.methods = marshallingFor(goType)
+	}
 	if t.key != nil {
 		p.key = newPlan(goType.Key(), t.key)
 	}
@@ -191,7 +176,7 @@ func newPlan(goType reflect.Type, t *Type) *plan {
 	for i, f := range t.fields {
 		goField := goType.Field(i)
 		field := newPlan(goField.Type, f.Type)
-		field.offset = int(goField.Offset)
+		field.offset, field.names = int(goField.Offset), namesOf(goField, goType)
 		p.fields = append(p.fields, field)
 		p.direct = p.direct && field.direct
 	}

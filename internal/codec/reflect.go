@@ -2,7 +2,6 @@ package codec
 
 import (
 	"bytes"
-	"encoding"
 	"fmt"
 	"reflect"
 	"slices"
@@ -33,7 +32,7 @@ func (p *plan) putValue(dst []byte, v reflect.Value, limit int) (_ []byte, err e
 	}
 	switch p.typ.kind {
 	case Opaque:
-		blob, err := v.Addr().Interface().(encoding.BinaryMarshaler).MarshalBinary()
+		blob, err := p.methods.marshal(v.Addr().Interface())
 		if err != nil {
 			return nil, fmt.Errorf("marshalling %v: %w", p.goType, err)
 		}
@@ -101,7 +100,7 @@ func (p *plan) putMap(dst []byte, m reflect.Value, limit int) (_ []byte, err err
 	return dst, nil
 }
 
-// getValue reads a value of the compatible type from into the zero value v.
+// getValue reads a value of a type that p reads into the zero value v.
 func (p *plan) getValue(r *buffer, from *Type, v reflect.Value) error {
 	if p.direct {
 		return p.get(r, from, v.Addr().UnsafePointer())
@@ -114,7 +113,7 @@ func (p *plan) getValue(r *buffer, from *Type, v reflect.Value) error {
 	case Opaque:
 		// A copy, since the method might keep or change its argument.
 		blob := r.blob()
-		if err := v.Addr().Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary(blob); err != nil {
+		if err := p.methods.unmarshal(v.Addr().Interface(), blob); err != nil {
 			return fmt.Errorf("unmarshalling %v: %w", p.goType, err)
 		}
 		if v.Kind() == reflect.Slice {
@@ -131,7 +130,7 @@ func (p *plan) getValue(r *buffer, from *Type, v reflect.Value) error {
 		return p.elem.getValue(r, from.elem, v.Elem())
 	case Struct:
 		for i, stored := range from.fields {
-			if j, ok := p.typ.fieldIndex(stored.Name, i); !ok {
+			if j, ok := p.fieldFor(from, i); !ok {
 				r.skip(stored.Type)
 			} else if err := p.fields[j].getValue(r, stored.Type, v.Field(j)); err != nil {
 				return err

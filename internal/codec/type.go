@@ -157,25 +157,3 @@ func (t *Type) write(b *strings.Builder) {
 		t.elem.write(b)
 	}
 }
-
-// Compatible reports whether values of either type can be read as the other:
-// whether they are equal but for struct fields, at any depth, that only one
-// has or that are in another order. It is symmetric and not transitive. Nil is
-// compatible only with nil.
-func Compatible(a, b *Type) bool {
-	if a == b {
-		return true
-	}
-	if a == nil || b == nil || a.kind != b.kind {
-		return false
-	}
-	if a.descriptor == b.descriptor {
-		return true
-	}
-	for i, f := range a.fields {
-		if j, ok := b.fieldIndex(f.Name, i); ok && !Compatible(f.Type, b.fields[j].Type) {
-			return false
-		}
-	}
-	return a.length == b.length && a.name == b.name && Compatible(a.key, b.key) && Compatible(a.elem, b.elem)
-}

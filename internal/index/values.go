@@ -1,8 +1,6 @@
 package index
 
 import (
-	"slices"
-
 	"github.com/rowstore-go/rowstore/internal/query"
 	"github.com/rowstore-go/rowstore/internal/ranktree"
 	"github.com/rowstore-go/rowstore/internal/record"
@@ -44,9 +42,9 @@ func (v *View) Values(q *query.Query) (values Values) {
 	values.rest = ranktree.Span[record.Record]{Lo: s.order.beforeTime(q.Min), Hi: s.order.throughTime(q.Max), Filter: s.valued}
 	values.time, values.numbers = s.order.column, s.order.column
 
-	// A mixed table may have outlived the type that it began with.
+	// A mixed table may have rows of other types than the one that it began with.
 	number := e.base.Shape.Number
-	if t == &e.rows && number != nil && number.Name == q.Component && (!e.isMixed() || slices.Contains(values.types, number.Component)) {
+	if t == &e.rows && number != nil && number.Name == q.Component && (!e.isMixed() || len(values.types) == 1 && values.types[0] == number.Component) {
 		values.Number, values.numbers = number.Component, t.Width()-1
 	}
 	return values

@@ -21,8 +21,23 @@ type Sample struct {
 // A Summary is of some numbers, in order of (time, id). All but NaNs leaves out NaN.
 type Summary struct {
 	Count, NaNs           int
-	Sum                   float64
-	Min, Max, First, Last Sample // of equal extremes, the first
+	sum, lost             float64 // the second is what rounding has taken from the first
+	Min, Max, First, Last Sample  // of equal extremes, the first
+}
+
+// Sum returns the sum, compensated for rounding.
+func (s *Summary) Sum() float64 {
+	if math.IsNaN(s.lost) { // the sum has been infinite
+		return s.sum
+	}
+	return s.sum + s.lost
+}
+
+// addToSum is Knuth's two-sum, which finds the rounding error of an addition exactly.
+func (s *Summary) addToSum(x float64) {
+	sum := s.sum + x
+	fromX := sum - s.sum
+	s.sum, s.lost = sum, s.lost+((s.sum-(sum-fromX))+(x-fromX))
 }
 
 func (s *Summary) add(x Sample) {
@@ -38,7 +53,7 @@ func (s *Summary) add(x Sample) {
 		s.Max = x
 	}
 	s.Count++
-	s.Sum += x.Value
+	s.addToSum(x.Value)
 	s.Last = x
 }
 
@@ -57,7 +72,8 @@ func (s *Summary) merge(next *Summary) {
 		s.Max = next.Max
 	}
 	s.Count += next.Count
-	s.Sum += next.Sum
+	s.addToSum(next.sum)
+	s.lost += next.lost
 	s.Last = next.Last
 }
 
@@ -72,7 +88,7 @@ func (vs *Values) CheckNumber(field string) error {
 	if vs.view.Len() == 0 || vs.view.CountBefore(vs.view.Len(), vs.rest.Filter) == 0 {
 		return nil
 	}
-	// Live types that have a field agree on its kind.
+	// Live types that have a field agree on whether it is a number.
 	i := slices.IndexFunc(vs.types, func(c *record.Component) bool { return c.Type.FieldAt(field) != nil })
 	if i < 0 {
 		return fmt.Errorf("it is %v, which has no field %q", vs.types[0].Type, field)
@@ -83,7 +99,7 @@ func (vs *Values) CheckNumber(field string) error {
 	return nil
 }
 
-// Windows yields the windows that have rows, for a field that is a number. They
+// Windows yields the windows that have rows with a value, for a field that is a number. They
 // start at multiples of width, and are cut to the query's times. Width 0 is all of those.
 func (vs *Values) Windows(field string, width int64) iter.Seq[Window] {
 	return func(yield func(Window) bool) {
@@ -99,7 +115,7 @@ func (vs *Values) Windows(field string, width int64) iter.Seq[Window] {
 				rest.Hi = vs.view.AtMost(vs.time, w.To)
 			}
 			z.Add(&w.Summary, rest)
-			if !yield(w) {
+			if w.Count+w.NaNs > 0 && !yield(w) {
 				return
 			}
 		}
@@ -160,6 +176,8 @@ func (rs *recordScanner) scan(s *Summary, b Block) {
 			rs.typ, rs.number = t, t.NumberAt(rs.field)
 		}
 		_, data := r.Values(rs.shape, rs.slot)
-		s.add(Sample{b.Words[i*b.Stride+b.Key], rs.number.Read(data)})
+		if x, ok := rs.number.Read(data); ok {
+			s.add(Sample{b.Words[i*b.Stride+b.Key], x})
+		}
 	}
 }

@@ -60,12 +60,6 @@ func TestMalformedRowsPrintTheirError(t *testing.T) {
 	}
 }
 
-func TestRowsAreNotReadFromJSON(t *testing.T) {
-	require.ErrorIs(t, json.Unmarshal([]byte(textRowJSON), new(rowstore.Row)), rowstore.ErrInvalidRow)
-	event := textJSON(t, rowstore.StoreEvent{StoreDiff: rowstore.Add(textRow())})
-	require.ErrorIs(t, json.Unmarshal([]byte(event), new(rowstore.StoreEvent)), rowstore.ErrInvalidRow)
-}
-
 func TestEventPrintsItsOwnFieldsAndItsDiff(t *testing.T) {
 	e := rowstore.StoreEvent{
 		StoreID:    "s",

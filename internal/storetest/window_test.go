@@ -75,7 +75,7 @@ func TestWindowsReadEveryKindOfNumber(t *testing.T) {
 	requireReadsAs(t, math.Inf(-1), math.Inf(-1))
 }
 
-func TestARowWhoseTypeLacksTheFieldCountsAsZero(t *testing.T) {
+func TestARowWhoseTypeLacksTheFieldIsLeftOut(t *testing.T) {
 	type flat struct{ X float64 }
 	type solid struct{ X, Z float64 }
 	store := storeOf(t,
@@ -83,8 +83,46 @@ func TestARowWhoseTypeLacksTheFieldCountsAsZero(t *testing.T) {
 		frameRow(2, "car", 2, rowstore.NewComponent[solid]("pos").Cell(solid{2, 7})))
 
 	w := windowsOf(t, store, rowstore.Series{Entity: "car", Component: "pos", Field: "Z"}, frameLine.All(), 0)[0]
-	require.Equal(t, []any{2, 7.0, rowstore.Sample{Time: 1}}, []any{w.Count, w.Sum, w.Min})
+	require.Equal(t, []any{1, 7.0, rowstore.Sample{Time: 2, Value: 7}}, []any{w.Count, w.Sum, w.Min})
 	require.Equal(t, 3.0, sumOf(t, store, "pos", "X"))
+	require.Len(t, windowsOf(t, store, rowstore.Series{Entity: "car", Component: "pos", Field: "Z"}, frameLine.All(), 1), 1)
+}
+
+func TestSumsAreCompensated(t *testing.T) {
+	store := storeOf(t, frameRow(1, "car", 1, speed.Cell(1e17)))
+	for n := uint64(2); n <= 5000; n++ { // enough for the summaries of several nodes
+		insertRows(t, store, frameRow(n, "car", int64(n), speed.Cell(5)))
+	}
+	insertRows(t, store, frameRow(5001, "car", 5001, speed.Cell(-1e17)))
+	require.Equal(t, 5.0*4999, sumOf(t, store, "speed", ""))
+	insertRows(t, store, frameRow(5002, "car", 5002, speed.Cell(math.Inf(1))))
+	require.Equal(t, math.Inf(1), sumOf(t, store, "speed", ""))
+}
+
+func TestAFieldMayIndexArraysAndSlices(t *testing.T) {
+	type tagged struct {
+		Name  string
+		Level int8
+	}
+	type imu struct {
+		Label string
+		Accel [3]float64
+		Tags  []tagged
+		Raw   []byte
+	}
+	c, vector := rowstore.NewComponent[imu]("imu"), rowstore.NewComponent[[3]float64]("vector")
+	store := storeOf(t,
+		frameRow(1, "car", 1, c.Cell(imu{"a", [3]float64{1, 2, 3}, []tagged{{"x", 4}, {"yy", 5}}, []byte{6}}), vector.Cell([3]float64{7, 8, 9})),
+		frameRow(2, "car", 2, c.Cell(imu{"bb", [3]float64{10, 20, 30}, []tagged{{"", 40}}, nil})))
+
+	for field, want := range map[string]float64{"Accel.2": 33, "Tags.0.Level": 44, "Tags.1.Level": 5, "Raw.0": 6} {
+		require.Equal(t, want, sumOf(t, store, "imu", field), field)
+	}
+	require.Equal(t, 9.0, sumOf(t, store, "vector", "2"))
+	for _, field := range []string{"Accel.3", "Accel.-1", "Accel.01", "Accel.X", "Tags.0", "Label.0"} {
+		_, err := store.Windows(rowstore.Series{Entity: "car", Component: "imu", Field: field}, frameLine.All(), 0)
+		require.ErrorIs(t, err, rowstore.ErrTypeMismatch, field)
+	}
 }
 
 func TestWindowsTakeTheFirstValueOfACellAsRangeDoes(t *testing.T) {

@@ -259,20 +259,20 @@ func TestConcurrentReadersSeeWholeCommits(t *testing.T) {
 	}
 }
 
-func TestATypeMismatchNamesARowInTheWayAndTheRemedy(t *testing.T) {
+func TestATypeMismatchNamesARowInTheWayAndASafeRemedy(t *testing.T) {
 	old := frameRow(2, "car/old", 2)
-	for remedy, tc := range map[string]struct {
+	for _, tc := range []struct {
 		row   rowstore.Row
 		query rowstore.Query
 	}{
-		`DeleteWhere(Query{Component: "speed"})`: {staticRow(9, "bus", speedAsText.Cell("fast")), rowstore.Query{Component: "speed"}},
-		`DeleteWhere(Query{During: SequenceTimeline("frame").All()})`: {
+		{staticRow(9, "bus", speedAsText.Cell("fast")), rowstore.Query{Component: "speed"}},
+		{
 			rowOn(9, "bus", rowstore.TimePoint{rowstore.DurationTimeline("frame").At(1)}), rowstore.Query{During: frameLine.All()},
 		},
 	} {
 		store := storeOf(t, staticRow(1, "car", speed.Cell()), old, frameRow(3, "car/newer", 3))
 		_, err := store.Insert(tc.row)
-		requireCause(t, err, rowstore.ErrTypeMismatch, old.ID().String(), "car/old", remedy)
+		requireCause(t, err, rowstore.ErrTypeMismatch, old.ID().String(), "car/old", "another name")
 		deleteRows(t, store, 2)
 		_, err = store.Insert(tc.row)
 		requireCause(t, err, rowstore.ErrTypeMismatch, "car/newer")
