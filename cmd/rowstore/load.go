@@ -24,7 +24,7 @@ const (
 	logMagic      = "rowstore.log\n\x00\x00\x00"
 )
 
-var journalFileName = regexp.MustCompile(`^(lock|journal-reserve|(manifest|(log|checkpoint)-\d{8,})(\.tmp)?)$`)
+var journalFileName = regexp.MustCompile(`^(lock|journal-reserve|(manifest|(log|checkpoint|backlog)-\d{8,})(\.tmp)?)$`)
 
 // load returns the store in a file or a journal's directory.
 func load(path string, stderr io.Writer) (*rowstore.Snapshot, error) {

@@ -6,6 +6,10 @@
 //	rowstore dump FILE     print rows as JSON Lines
 //	rowstore serve FILE    serve the web inspector until interrupted
 //
+// It can also make a saved store from the lines that dump printed:
+//
+//	rowstore load DUMP... -o FILE
+//
 // Flags go before or after FILE; "rowstore COMMAND -h" lists them. The exit
 // status is 0 for success, 2 for a mistake in the command line, and 1 for any
 // other failure.
@@ -25,12 +29,14 @@ const usage = `Usage:
   rowstore info FILE     print a summary
   rowstore dump FILE     print rows as JSON Lines
   rowstore serve FILE    serve the web inspector until interrupted
+  rowstore load DUMP... -o FILE
+                         make a saved store of dump's lines; - is standard input
 
 FILE is a saved store, as Snapshot.WriteTo writes, or a journal's directory.
 "rowstore COMMAND -h" lists a command's flags, which go before or after FILE.
 `
 
-// A command defines its flags, and returns what to run once they are parsed.
+// A command looks inside one store. It defines its flags, and returns what to run once they are parsed.
 type command func(*flag.FlagSet) action
 
 type action func(ctx context.Context, path string, stdout, stderr io.Writer) error
@@ -69,27 +75,39 @@ func dispatch(ctx context.Context, name string, args []string, stdout, stderr io
 	switch name {
 	case "help", "-h", "-help", "--help":
 		return write(stdout, usage)
+	case "load":
+		return loadDumps(args, stdout)
 	}
 	define, ok := commands[name]
 	if !ok {
-		return usagef("unknown command %q; use info, dump or serve", name)
+		return usagef("unknown command %q; use info, dump, serve or load", name)
 	}
 	flags := flag.NewFlagSet(name, flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
 	act := define(flags)
-	files, err := parse(flags, args)
+	files, done, err := parseOrHelp(flags, "FILE", args, stdout)
+	if done {
+		return err
+	}
+	if len(files) != 1 {
+		return usagef("%s needs one FILE, and got %d", name, len(files))
+	}
+	return act(ctx, files[0], stdout, stderr)
+}
+
+// parseOrHelp is done if the flags are wrong, or if it has printed the help that they ask for.
+func parseOrHelp(flags *flag.FlagSet, operands string, args []string, stdout io.Writer) (rest []string, done bool, err error) {
+	flags.SetOutput(io.Discard)
+	rest, err = parse(flags, args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		var help strings.Builder
 		flags.SetOutput(&help)
 		flags.PrintDefaults()
-		return write(stdout, "Usage: rowstore "+name+" FILE\n"+help.String())
+		return nil, true, write(stdout, "Usage: rowstore "+flags.Name()+" "+operands+"\n"+help.String())
 	case err != nil:
-		return usagef("%w; see rowstore %s -h", err, name)
-	case len(files) != 1:
-		return usagef("%s needs one FILE, and got %d", name, len(files))
+		return nil, true, usagef("%w; see rowstore %s -h", err, flags.Name())
 	}
-	return act(ctx, files[0], stdout, stderr)
+	return rest, false, nil
 }
 
 // parse returns the arguments that are not flags, wherever they stand.

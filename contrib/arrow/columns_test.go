@@ -75,3 +75,23 @@ func TestQueryDecidesRowsOrderAndSchema(t *testing.T) {
 		require.Equal(t, 4, got.schema.NumFields())
 	})
 }
+
+func TestWidenedNumbersShareTheWidestColumn(t *testing.T) {
+	type before struct {
+		N   uint8
+		Raw []byte
+	}
+	type after struct {
+		N   int32
+		Raw []int16
+	}
+	store := storeOf(t,
+		static(cell("c", before{200, []byte{255}}), cell("f", 2.5)),
+		static(cell("c", after{-1, []int16{-2}}), cell("f", float32(0.5))),
+		static(cell("c", before{3, []byte{4}})))
+	eachFormat(t, func(t *testing.T, f format) {
+		table := f.roundTrip(t, store, rowstore.Query{})
+		require.Equal(t, []string{"{N:int32(200) Raw:[int16(255)]}", "{N:int32(-1) Raw:[int16(-2)]}", "{N:int32(3) Raw:[int16(4)]}"}, table.columns["c"])
+		require.Equal(t, []string{"float64(2.5)", "float64(0.5)", "null"}, table.columns["f"])
+	})
+}

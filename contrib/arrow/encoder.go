@@ -88,6 +88,15 @@ func newEncoder(s *shape, f format, depth int) (*encoder, error) {
 	if depth > maxDepth {
 		return nil, errTooDeep
 	}
+	if s.widened {
+		plain := *s
+		plain.widened = false
+		e, err := newEncoder(&plain, f, depth)
+		if err != nil {
+			return nil, err
+		}
+		return converted(e, s.widen), nil
+	}
 	switch s.kind {
 	case rowstore.KindTime:
 		return timeEncoder(s), nil

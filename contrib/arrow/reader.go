@@ -2,7 +2,7 @@ package rowstorearrow
 
 import (
 	"fmt"
-	"iter"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -15,6 +15,7 @@ import (
 // batch. If no row matches there is a schema but no batch.
 //
 // The caller must Release the reader, and use it from one goroutine at a time.
+// It can be exported through Arrow's C stream interface.
 // A batch is valid until the following Next, unless it is retained.
 //
 // A bad query or option gets [rowstore.ErrInvalidArgument], and a value that
@@ -24,19 +25,47 @@ func NewReader(r rowstore.Reader, q rowstore.Query, opts ...Option) (array.Recor
 	if err != nil {
 		return nil, err
 	}
-	return array.ReaderFromIter(e.schema, func(yield func(arrow.RecordBatch, error) bool) {
-		for batch := range e.batches {
-			if !yield(batch, nil) {
-				return
-			}
-		}
-	}), nil
+	rd := &reader{export: e}
+	rd.Retain()
+	return rd, nil
+}
+
+type reader struct {
+	*export
+	refs  atomic.Int64
+	batch arrow.RecordBatch
+}
+
+func (r *reader) Schema() *arrow.Schema          { return r.schema }
+func (r *reader) RecordBatch() arrow.RecordBatch { return r.batch }
+func (r *reader) Record() arrow.RecordBatch      { return r.batch }
+func (r *reader) Err() error                     { return nil }
+func (r *reader) Retain()                        { r.refs.Add(1) }
+
+func (r *reader) Next() bool {
+	r.dropBatch()
+	r.batch = r.nextBatch()
+	return r.batch != nil
+}
+
+func (r *reader) Release() {
+	if r.refs.Add(-1) == 0 {
+		r.dropBatch()
+		r.records = cursor{started: true} // which lets go of the snapshot
+	}
+}
+
+func (r *reader) dropBatch() {
+	if r.batch != nil {
+		r.batch.Release()
+		r.batch = nil
+	}
 }
 
 // An export has made its first pass, so building its batches cannot fail.
 type export struct {
 	config
-	records iter.Seq[*record]
+	records cursor
 	columns []column
 	schema  *arrow.Schema
 }
@@ -60,7 +89,7 @@ func newExport(r rowstore.Reader, q rowstore.Query, f format, opts []Option) (*e
 	if cfg.fill && q.During == (rowstore.TimeRange{}) {
 		return nil, fmt.Errorf("rowstorearrow: WithLatestValues needs a query with a time range, such as a timeline's All(): %w", rowstore.ErrInvalidArgument)
 	}
-	all := records(snap, q, cfg.fill)
+	all := cursor{snap: snap, query: q, fill: cfg.fill}
 	s, err := surveyRecords(all, f)
 	if err != nil {
 		return nil, err
@@ -72,24 +101,21 @@ func newExport(r rowstore.Reader, q rowstore.Query, f format, opts []Option) (*e
 	return &export{config: cfg, records: all, columns: columns, schema: schema}, nil
 }
 
-// batches is the second pass. Whoever takes a batch releases it.
-func (e *export) batches(yield func(arrow.RecordBatch) bool) {
+// nextBatch is the second pass. It returns a batch for the caller to release, or nil.
+func (e *export) nextBatch() arrow.RecordBatch {
+	r := e.records.next()
+	if r == nil {
+		return nil
+	}
 	b := array.NewRecordBuilder(e.mem, e.schema)
 	defer b.Release()
-	rows, size := 0, 0
-	for r := range e.records {
+	for rows, size := 1, 0; r != nil; rows, r = rows+1, e.records.next() {
 		for i, c := range e.columns {
 			size += c.enc.put(b.Field(i), c.value(r))
 		}
-		rows++
 		if rows >= e.batchRows || size >= e.batchBytes {
-			if !yield(b.NewRecordBatch()) {
-				return
-			}
-			rows, size = 0, 0
+			break
 		}
 	}
-	if rows > 0 {
-		yield(b.NewRecordBatch())
-	}
+	return b.NewRecordBatch()
 }

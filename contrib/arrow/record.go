@@ -2,7 +2,6 @@ package rowstorearrow
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"github.com/rowstore-go/rowstore"
@@ -14,19 +13,35 @@ type record struct {
 	filled []rowstore.Cell // by name
 }
 
-// records yields the rows of a query. Each is good until the next.
-func records(snap *rowstore.Snapshot, q rowstore.Query, fill bool) iter.Seq[*record] {
-	return func(yield func(*record) bool) {
-		var r record
-		for r.row = range snap.Rows(q) {
-			if fill {
-				r.fill(snap, q.During.Timeline)
-			}
-			if !yield(&r) {
-				return
-			}
-		}
+// A cursor goes through the rows of a query, a page at a time. It is no coroutine, because
+// one of those cannot be resumed from a locked thread, such as that of a call from C.
+type cursor struct {
+	snap  *rowstore.Snapshot
+	query rowstore.Query
+	fill  bool
+
+	page    rowstore.Page // its rows are those not yet returned
+	started bool
+	record  record
+}
+
+// pageRows is large because each page of a subtree costs a search in every entity.
+const pageRows = 1 << 16
+
+// next returns the next record, which is good until the following call, or nil.
+func (c *cursor) next() *record {
+	if len(c.page.Rows) == 0 && (!c.started || c.page.Next != "") {
+		c.page, _ = c.snap.Page(c.query, rowstore.PageOptions{Limit: pageRows, After: c.page.Next}) // the query has been checked
+		c.started = true
 	}
+	if len(c.page.Rows) == 0 {
+		return nil
+	}
+	c.record.row, c.page.Rows = c.page.Rows[0], c.page.Rows[1:]
+	if c.fill {
+		c.record.fill(c.snap, c.query.During.Timeline)
+	}
+	return &c.record
 }
 
 func (r *record) fill(snap *rowstore.Snapshot, tl rowstore.Timeline) {

@@ -1,8 +1,8 @@
 package rowstorearrow
 
 import (
-	"fmt"
 	"math"
+	"reflect"
 	"time"
 	"unicode/utf8"
 
@@ -18,6 +18,7 @@ type shape struct {
 	fields    map[string]*shape
 	order     []string // of fields, as first met
 
+	widened   bool // some values are of a narrower kind
 	plainKeys bool // a map's keys can be neither null nor equal once exported
 	needsScan bool // there is a string or a time here or below
 	hasFloats bool // here or below
@@ -25,15 +26,53 @@ type shape struct {
 	notMicros bool // some time does not fit timestamp[us]
 }
 
+// numberTypes are the Go types that Cell.Any gives the numbers that can widen.
+var numberTypes = map[rowstore.DataKind]reflect.Type{
+	rowstore.KindInt8: reflect.TypeFor[int8](), rowstore.KindUint8: reflect.TypeFor[uint8](),
+	rowstore.KindInt16: reflect.TypeFor[int16](), rowstore.KindUint16: reflect.TypeFor[uint16](),
+	rowstore.KindInt32: reflect.TypeFor[int32](), rowstore.KindUint32: reflect.TypeFor[uint32](),
+	rowstore.KindInt64: reflect.TypeFor[int64](), rowstore.KindUint64: reflect.TypeFor[uint64](),
+	rowstore.KindFloat32: reflect.TypeFor[float32](), rowstore.KindFloat64: reflect.TypeFor[float64](),
+}
+
+// widen returns a value from Cell.Any as one of the shape's own kind.
+func (s *shape) widen(v any) any {
+	if s.kind != rowstore.KindSlice {
+		return reflect.ValueOf(v).Convert(numberTypes[s.kind]).Interface()
+	}
+	bytes, ok := v.([]byte)
+	if !ok {
+		return v
+	}
+	list := make([]any, len(bytes))
+	for i, b := range bytes {
+		list[i] = b
+	}
+	return list
+}
+
 // unite widens s to hold values of type t.
-func (s *shape) unite(t rowstore.DataType) error {
+func (s *shape) unite(t rowstore.DataType) {
 	for t.Kind() == rowstore.KindPointer {
 		t = t.Elem()
 	}
-	if s.kind != rowstore.KindNone && s.kind != t.Kind() {
-		return fmt.Errorf("a mix of %v and %v %w", s.kind, t.Kind(), ErrUnrepresentable)
+	// A store has two kinds in one place only if one widens to the other.
+	switch kind := t.Kind(); {
+	case s.kind == rowstore.KindNone || s.kind == kind:
+		s.kind = kind
+	case kind == rowstore.KindBytes || s.kind == rowstore.KindBytes: // beside a slice of wider integers
+		if s.elem == nil {
+			s.elem = new(shape)
+		}
+		s.kind, s.widened, s.elem.widened = rowstore.KindSlice, true, true
+		if kind == rowstore.KindBytes {
+			return
+		}
+	default:
+		if s.widened = true; numberTypes[kind].Size() > numberTypes[s.kind].Size() {
+			s.kind = kind
+		}
 	}
-	s.kind = t.Kind()
 	switch s.kind {
 	case rowstore.KindString, rowstore.KindTime:
 		s.needsScan = true
@@ -43,15 +82,13 @@ func (s *shape) unite(t rowstore.DataType) error {
 		if s.elem == nil {
 			s.elem = new(shape)
 		}
-		return s.uniteChild(s.elem, t.Elem())
+		s.uniteChild(s.elem, t.Elem())
 	case rowstore.KindMap:
 		if s.key == nil {
 			s.key, s.elem, s.plainKeys = new(shape), new(shape), isPlainKey(t.Key().Kind())
 		}
-		if err := s.uniteChild(s.key, t.Key()); err != nil {
-			return err
-		}
-		return s.uniteChild(s.elem, t.Elem())
+		s.uniteChild(s.key, t.Key())
+		s.uniteChild(s.elem, t.Elem())
 	case rowstore.KindStruct:
 		if s.fields == nil {
 			s.fields = map[string]*shape{}
@@ -61,19 +98,15 @@ func (s *shape) unite(t rowstore.DataType) error {
 				s.fields[f.Name] = new(shape)
 				s.order = append(s.order, f.Name)
 			}
-			if err := s.uniteChild(s.fields[f.Name], f.Type); err != nil {
-				return err
-			}
+			s.uniteChild(s.fields[f.Name], f.Type)
 		}
 	}
-	return nil
 }
 
-func (s *shape) uniteChild(child *shape, t rowstore.DataType) error {
-	err := child.unite(t)
+func (s *shape) uniteChild(child *shape, t rowstore.DataType) {
+	child.unite(t)
 	s.needsScan = s.needsScan || child.needsScan
 	s.hasFloats = s.hasFloats || child.hasFloats
-	return err
 }
 
 // isPlainKey reports whether distinct Go keys of a kind stay distinct and not

@@ -2,7 +2,6 @@ package rowstorearrow
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 	"unicode/utf8"
 
@@ -26,12 +25,12 @@ type component struct {
 	err error
 }
 
-func surveyRecords(records iter.Seq[*record], f format) (*survey, error) {
+func surveyRecords(records cursor, f format) (*survey, error) {
 	s := &survey{
 		timelines:  map[string]rowstore.Timeline{},
 		components: map[rowstore.ComponentName]*component{},
 	}
-	for r := range records {
+	for r := records.next(); r != nil; r = records.next() {
 		row := r.row
 		if !utf8.ValidString(string(row.Entity())) {
 			return nil, columnError(roleEntity, rowError(row, errInvalidUTF8))
@@ -58,9 +57,7 @@ func surveyRecords(records iter.Seq[*record], f format) (*survey, error) {
 func (c *component) add(cell rowstore.Cell, f format) error {
 	c.several = c.several || cell.Len() > 1
 	if t := cell.Type(); !t.Equal(c.last) {
-		if err := c.shape.unite(t); err != nil {
-			return err
-		}
+		c.shape.unite(t)
 		c.last = t
 	}
 	if c.shape.needsScan {

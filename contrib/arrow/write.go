@@ -82,7 +82,7 @@ func (e *export) write(w io.Writer, what string, open func(io.Writer) (fileWrite
 	out := &sink{w: w}
 	file, err := open(out)
 	if err == nil {
-		for batch := range e.batches {
+		for batch := e.nextBatch(); batch != nil; batch = e.nextBatch() {
 			err = file.Write(batch)
 			batch.Release()
 			if out.err = cmp.Or(out.err, err); out.err != nil {
