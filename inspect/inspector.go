@@ -15,13 +15,15 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 
 // An Inspector is a read-only [http.Handler] that shows one store. It opens no
 // port, works under any prefix through [http.StripPrefix], and is safe for
-// concurrent use. Every response and the number of live tails are bounded.
+// concurrent use. The number of live tails is bounded, and so is every response
+// but a whole row and the list of graphs.
 type Inspector struct {
 	tree         *views.EntityTree
 	times        *views.TimeHistogram
 	atOneCommit  *rowstore.Guarded[counts] // tree and times, for reads that must agree
 	store        *rowstore.Store
 	registration *rowstore.Registration
+	added        graphList
 	tails        chan struct{}   // holds a token for each live tail
 	open         context.Context // ends at Close
 	cancel       context.CancelFunc
@@ -57,7 +59,7 @@ func (in *Inspector) Close() {
 	in.registration.Unregister()
 }
 
-// Each route reads its parameters, and answers with a value to encode as JSON.
+// Each route reads its parameters, and answers with a value for sendAnswer.
 // Once a parameter has been refused, the value is ignored.
 var routes = map[string]func(*Inspector, *params) any{
 	"api/summary":    (*Inspector).summary,
@@ -67,6 +69,10 @@ var routes = map[string]func(*Inspector, *params) any{
 	"api/plot":       (*Inspector).plot,
 	"api/rows":       (*Inspector).rows,
 	"api/time":       (*Inspector).time,
+	"api/search":     (*Inspector).search,
+	"api/row":        (*Inspector).wholeRow,
+	"api/graphs":     (*Inspector).graphs,
+	"api/table":      (*Inspector).table,
 }
 
 // ServeHTTP serves the page at "/", and what the page asks for below that.
@@ -92,7 +98,7 @@ func (in *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if answer := route(in, p); p.refused != nil {
 			sendJSON(w, r, http.StatusBadRequest, p.refused)
 		} else {
-			sendJSON(w, r, http.StatusOK, answer)
+			sendAnswer(w, r, answer)
 		}
 	case path == "api/tail":
 		in.tail(w, r)

@@ -5,6 +5,7 @@ import "time"
 // What keeps a response and the work behind it bounded. docs/inspect.md lists these.
 const (
 	maxChildren   = 500
+	maxEntries    = 500
 	maxRows       = 200
 	maxComponents = 200
 	maxTimelines  = 256
@@ -22,6 +23,11 @@ const (
 
 	maxMergedNodes = 2000
 	maxScannedRows = 50_000
+
+	maxErrorBytes   = 8 << 10
+	maxKeyBytes     = 64 << 10 // of a table's key, that a filter looks through
+	maxBatchEntries = 512      // that are copied from a table while writes wait
+	maxBatchTime    = 500 * time.Microsecond
 
 	maxTails         = 16
 	maxTailLagBytes  = 1 << 20

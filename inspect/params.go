@@ -15,14 +15,13 @@ import (
 // A refused or empty parameter reads as its default.
 type params struct {
 	ctx     context.Context // the request's
-	saved   bool            // the rowstore command has marked the request: its store cannot change
 	values  map[string]string
 	refused *errorJSON
 }
 
 // parseParams stands in for url.ParseQuery, whose error does not name the parameter.
 func parseParams(r *http.Request) *params {
-	p := &params{ctx: r.Context(), saved: r.Header.Get("Rowstore-Saved") == "true", values: map[string]string{}}
+	p := &params{ctx: r.Context(), values: map[string]string{}}
 	for pair := range strings.SplitSeq(r.URL.RawQuery, "&") {
 		name, escaped, _ := strings.Cut(pair, "=")
 		switch value, err := url.QueryUnescape(escaped); {

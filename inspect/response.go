@@ -28,7 +28,27 @@ func sendError(w http.ResponseWriter, r *http.Request, status int, message strin
 	sendJSON(w, r, status, errorJSON{Error: message})
 }
 
-// encode is for this package's answers, which hold no floats and so cannot fail.
+// A failure is a route's answer when its parameters are sound, but it has nothing to show.
+type failure struct {
+	status  int
+	message string
+}
+
+// An encoded is a route's answer that is JSON already.
+type encoded []byte
+
+func sendAnswer(w http.ResponseWriter, r *http.Request, answer any) {
+	switch a := answer.(type) {
+	case failure:
+		sendError(w, r, a.status, a.message)
+	case encoded:
+		send(w, r, http.StatusOK, "application/json", a)
+	default:
+		sendJSON(w, r, http.StatusOK, a)
+	}
+}
+
+// encode is for this package's answers, which hold no NaN or infinity and so cannot fail.
 func encode(v any) []byte {
 	b, err := json.Marshal(v)
 	if err != nil {

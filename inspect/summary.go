@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/rowstore-go/rowstore"
+	"github.com/rowstore-go/rowstore/internal/tooling"
 )
 
 type summaryJSON struct {
@@ -45,7 +46,7 @@ func (in *Inspector) summary(p *params) any {
 		Static:     in.times.StaticCount(),
 		Generation: generationJSON(snap.Generation()),
 		LastEvent:  snap.LastEventID(),
-		Saved:      p.saved,
+		Saved:      tooling.Saved(p.ctx),
 	}
 	var timelines list
 	for _, tl := range snap.Timelines() {

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -69,11 +68,8 @@ func TestServeReportsAnAddressInUse(t *testing.T) {
 	fails(t, 1, taken.Addr().String(), "serve", sampleFile(t), "-http", taken.Addr().String())
 }
 
-func TestOffLoopbackAnyHostIsServedWithAWarning(t *testing.T) {
+func TestServeWarnsOffLoopback(t *testing.T) {
 	var stderr strings.Builder
-	next := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
-	got := httptest.NewRecorder()
-	guard(next, &net.TCPAddr{IP: net.IPv4zero, Port: 8080}, &stderr).ServeHTTP(got, httptest.NewRequest(http.MethodGet, "http://other.example/", nil))
-	require.Equal(t, http.StatusNoContent, got.Code)
+	warnIfPublic(&net.TCPAddr{IP: net.IPv4zero, Port: 8080}, &stderr)
 	require.Contains(t, stderr.String(), "anyone who can reach 0.0.0.0:8080")
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"net"
-	"net/http"
 	"time"
 
 	"github.com/rowstore-go/rowstore"
@@ -38,16 +37,13 @@ func serve(ctx context.Context, out io.Writer, addr string) error {
 	fmt.Fprintf(out, "Recording until interrupted. Inspect at http://%s/\n", listener.Addr())
 
 	ctx, stop := context.WithCancel(ctx)
-	server := &http.Server{Handler: ins, ReadHeaderTimeout: 10 * time.Second}
 	served := make(chan error)
 	go func() {
-		err := server.Serve(listener)
+		err := ins.Serve(ctx, listener)
 		stop()
 		served <- err
 	}()
-	err = errors.Join(record(ctx, store, math.MaxInt64), server.Close())
-	if serveErr := <-served; !errors.Is(serveErr, http.ErrServerClosed) {
-		return errors.Join(err, serveErr)
-	}
-	return err
+	err = record(ctx, store, math.MaxInt64)
+	stop()
+	return errors.Join(err, <-served)
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/rowstore-go/rowstore"
 	"github.com/rowstore-go/rowstore/inspect"
+	"github.com/rowstore-go/rowstore/internal/tooling"
 )
 
 // A host serves one store after another at the same address. It holds on to the port
@@ -142,8 +143,7 @@ func savedStoreHoldsNoTail(browser context.Context, t *testing.T) {
 	var tails atomic.Int32
 	p := visit(browser, t, serve(t, robot(t), countTails(&tails), func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			r.Header.Set("Rowstore-Saved", "true") // as the command does
-			next.ServeHTTP(w, r)
+			next.ServeHTTP(w, r.WithContext(tooling.WithSaved(r.Context()))) // as the command does
 		})
 	}))
 	p.mentions("#tail-note", "saved store")
