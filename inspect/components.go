@@ -18,13 +18,13 @@ type componentJSON struct {
 	Name        nameJSON   `json:"name"`
 	Type        string     `json:"type"`
 	Numeric     bool       `json:"numeric"`
-	Fields      []nameJSON `json:"fields"`
 	Value       *cellJSON  `json:"value"`
 	RowID       string     `json:"rowId"`
 	Time        string     `json:"time"`
 	Static      bool       `json:"static"`
 	Cleared     *clearJSON `json:"cleared"`
 	OffTimeline bool       `json:"offTimeline"`
+	plottable
 }
 
 type clearJSON struct {
@@ -59,10 +59,19 @@ func (in *Inspector) components(p *params) any {
 
 func componentAt(snap *rowstore.Snapshot, entity rowstore.EntityPath, name rowstore.ComponentName, at rowstore.Stamp) componentJSON {
 	out := componentJSON{Name: nameOf(name)}
+	out.Fields, out.Elements = []nameJSON{}, []nameJSON{}
+	// A plot spans the timeline, along which fields may have been added or renamed.
+	for _, descending := range []bool{true, false} {
+		q := rowstore.Query{Entity: entity, Component: name, During: at.Timeline.All(), Descending: descending}
+		for _, row := range rowsAt(snap, q, 0, 1) {
+			out.addRow(row, name)
+		}
+	}
 	var t rowstore.DataType
 	if row, ok := snap.LatestAt(entity, name, at); ok {
 		cell, _ := row.Cell(name)
 		t = cell.Type()
+		out.addRow(row, name)
 		out.Value, out.RowID, out.Static = cellOf(row, cell), row.ID().String(), row.IsStatic()
 		out.Time = timeOn(row, at.Timeline)
 	} else {
@@ -73,7 +82,8 @@ func componentAt(snap *rowstore.Snapshot, entity rowstore.EntityPath, name rowst
 			out.OffTimeline = snap.Count(rowstore.Query{Entity: entity, Component: name, During: at.Timeline.All()}) == 0
 		}
 	}
-	out.Type, out.Numeric, out.Fields = textOf(t.String()), numeric(t), appendNumericFields([]nameJSON{}, "", t)
+	out.Type, out.Numeric = textOf(t.String()), numeric(t)
+	out.add(&out.Fields, "", t, nil)
 	return out
 }
 

@@ -56,15 +56,33 @@ func merge(snap *rowstore.Snapshot, q rowstore.Query, entities []rowstore.Entity
 	return e
 }
 
+// anyAfter reports whether one of a subtree's rows follows a gap, by id in q's direction.
+// It looks at the far end of each entity, and assumes so if maxScannedRows do not settle it.
+func (in *Inspector) anyAfter(snap *rowstore.Snapshot, q rowstore.Query, gap *place) bool {
+	byID, budget := rowstore.Query{Descending: q.Descending}, maxScannedRows
+	for node := range in.tree.Walk(q.Entity) {
+		if node.Rows == 0 {
+			continue
+		}
+		for row := range snap.Rows(rowstore.Query{Entity: node.Path, Descending: !q.Descending}) {
+			if placeOf(row, byID).compare(*gap, byID) < 0 {
+				break
+			}
+			if budget--; budget == 0 || q.Matches(row) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // scan finds q's rows among the whole store's, by id, for a subtree too wide to
-// merge. It gives up after maxScannedRows, and leaves the total unset.
+// merge. It gives up after maxScannedRows, and leaves unset what it cannot
+// see: the total, and what lies behind the gap.
 func scan(snap *rowstore.Snapshot, q rowstore.Query, from *place, n int) excerpt {
 	const batch = 500
 	all := rowstore.Query{Descending: q.Descending}
-	e := excerpt{order: all, behind: from != nil}
-	if from == nil {
-		e.offset = new(0)
-	}
+	e := excerpt{order: all}
 	start := rankOf(snap, all, snap.Len(), from)
 	for rank := start; rank < snap.Len(); rank += batch {
 		if rank-start >= maxScannedRows {

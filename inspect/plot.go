@@ -16,6 +16,8 @@ type plotJSON struct {
 	Sampled   bool        `json:"sampled"`
 	Skipped   int         `json:"skipped"`
 	NotFinite int         `json:"notFinite"`
+	Gaps      []int       `json:"gaps,omitempty"`
+	Several   bool        `json:"several"`
 }
 
 type pointJSON struct {
@@ -53,7 +55,11 @@ func (in *Inspector) plot(p *params) any {
 		out.Skipped -= o.numbers
 		out.NotFinite += o.notFinite
 	}
-	for _, pt := range points {
+	for i, pt := range points {
+		if i > 0 && out.Skipped > 0 && s.interrupted(points[i-1], pt, out.Rows) {
+			out.Gaps = append(out.Gaps, i)
+		}
+		out.Several = out.Several || pt.several
 		out.Points = append(out.Points, pointJSON{pt.time, fmt.Sprint(pt.exact)})
 	}
 	return out

@@ -82,3 +82,43 @@ func TestAPlotIsRealPointsInOrderWithTheExtremes(t *testing.T) {
 		}
 	})
 }
+
+func TestAPlotTellsCloseIntegersApartAndMarksClears(t *testing.T) {
+	var rows []rowstore.Row
+	for i := range int64(100) {
+		rows = append(rows, rowAt("a", i, cellHolding(1<<60+i%37, 0)))
+	}
+	in := inspectorOf(t, append(rows, rowAt("a", 50, rowstore.Clear("c")))...)
+	for _, limit := range []string{"5", "500"} {
+		plot := get[plotJSON](t, in, "plot?entity=a&component=c&timeline=frame&points="+limit)
+		require.Contains(t, plot.Points, pointJSON{36, fmt.Sprint(int64(1<<60 + 36))})
+		require.Equal(t, []int{slices.IndexFunc(plot.Points, func(p pointJSON) bool { return p.Time > 50 })}, plot.Gaps)
+		require.True(t, plot.Several)
+	}
+}
+
+func TestWidenedAndRenamedRowsArePlotted(t *testing.T) {
+	type before struct {
+		Old, N int32
+		Raw    []byte
+	}
+	type after struct {
+		New, N int64
+		Raw    []uint16
+	}
+	var rows []rowstore.Row
+	for i := range int64(10) {
+		rows = append(rows, rowAt("a", i, cellHolding(before{1, 2, []byte{0, 3}})), rowAt("a", 10+i, cellHolding(after{4, 5, []uint16{0, 600}})))
+	}
+	in := inspectorOf(t, rows...)
+	c := decode[componentJSON](t, get[componentsJSON](t, in, "components?entity=a&timeline=frame&at=0").Components[0])
+	require.Equal(t, "{Old: 1, N: 2, Raw: 0x0003}", c.Value.Text)
+	require.ElementsMatch(t, []nameJSON{nameOf("New"), nameOf("N"), nameOf("Old")}, c.Fields)
+	require.Equal(t, []nameJSON{nameOf("Raw.0"), nameOf("Raw.1")}, c.Elements)
+	for field, want := range map[string][]any{"Old": {"1", "1", 10}, "New": {"4", "4", 10}, "N": {"2", "5", 0}, "Raw.1": {"3", "600", 0}} {
+		for _, limit := range []string{"5", "500"} {
+			plot := get[plotJSON](t, in, "plot?entity=a&component=c&timeline=frame&points="+limit+"&field="+field)
+			require.Equal(t, want, []any{plot.Points[0].Value, plot.Points[len(plot.Points)-1].Value, plot.Skipped}, field)
+		}
+	}
+}

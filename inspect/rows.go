@@ -70,6 +70,14 @@ func (in *Inspector) excerpt(p *params, snap *rowstore.Snapshot, q rowstore.Quer
 		return excerpt{}
 	}
 	e := scan(snap, q, from, n)
+	if e.resume != nil && !in.anyAfter(snap, q, e.resume) {
+		e.resume = nil
+	}
+	reverse := q
+	reverse.Descending = !q.Descending
+	if e.behind = from != nil && in.anyAfter(snap, reverse, from); !e.behind {
+		e.offset = new(0)
+	}
 	if byTime {
 		e.total = snap.Count(q)
 	} else {

@@ -100,3 +100,21 @@ func TestAWideSubtreeIsPagedByIDOnly(t *testing.T) {
 	require.False(t, get[rowsJSON](t, in, route+"&timeline=frame&orById=1").ByTime)
 	require.True(t, get[rowsJSON](t, in, "rows?entity=other&timeline=frame&orById=1").ByTime)
 }
+
+func TestAWideSubtreeHasNoPageBeyondItsNewest(t *testing.T) {
+	var rows []rowstore.Row
+	for i := range maxMergedNodes + 1 {
+		rows = append(rows, rowAt(fmt.Sprint("wide/", i), 1, level.Cell(1)))
+	}
+	for range maxScannedRows + 1000 {
+		rows = append(rows, rowAt("other", 1, level.Cell(1)))
+	}
+	in := inspectorOf(t, rows...)
+	const route = "rows?entity=wide&subtree=1&desc=1"
+	newest := get[rowsJSON](t, in, route+"&after="+get[rowsJSON](t, in, route).Next)
+	require.NotEmpty(t, newest.Rows)
+	require.Empty(t, newest.Prev)
+	back := get[rowsJSON](t, in, route+"&before="+get[rowsJSON](t, in, route+"&after="+newest.Next).Prev)
+	require.Equal(t, newest.Rows, back.Rows)
+	require.Empty(t, back.Prev)
+}

@@ -21,8 +21,23 @@ type series struct {
 // A point is one row's number.
 type point struct {
 	place
-	value float64
-	exact any // as Cell.Any gave it
+	value   float64
+	exact   any  // as Cell.Any gave it
+	several bool // the cell has more values than this first one
+}
+
+// less tells apart even integers that become the same float64.
+func (a point) less(b point) bool {
+	return a.value < b.value || a.value == b.value && roundoff(a.exact) < roundoff(b.exact)
+}
+
+// rounded reports whether other integers may become the same float64 as this one.
+func (a point) rounded() bool {
+	switch a.exact.(type) {
+	case int64, uint64:
+		return math.Abs(a.value) >= 1<<53
+	}
+	return false
 }
 
 func (a point) finite() bool { return !math.IsNaN(a.value) && !math.IsInf(a.value, 0) }
@@ -47,9 +62,9 @@ func (o *outline) add(p point) {
 		o.breaks = append(o.breaks, p)
 	case o.low == nil:
 		o.low, o.high = &p, &p
-	case p.value < o.low.value:
+	case p.less(*o.low):
 		o.low = &p
-	case p.value > o.high.value:
+	case o.high.less(p):
 		o.high = &p
 	}
 }
@@ -60,7 +75,7 @@ func (s series) pointOf(row rowstore.Row) (point, bool) {
 		return point{}, false
 	}
 	exact, value, ok := numberAt(cell.Any()[0], s.field)
-	return point{placeOf(row, s.q), value, exact}, ok
+	return point{placeOf(row, s.q), value, exact, cell.Len() > 1}, ok
 }
 
 // points reads every row during a range.
@@ -76,10 +91,33 @@ func (s series) points(during rowstore.TimeRange) iter.Seq[point] {
 	}
 }
 
+// interrupted reports whether a row with no number, such as a clear, lies between two points.
+func (s series) interrupted(a, b point, rows int) bool {
+	q := s.q
+	q.During = q.During.Timeline.Between(a.time, b.time)
+	if w, err := s.windows(q.During, 0); err == nil && len(w) == 1 && w[0].Count+w[0].NaNs == s.snap.Count(q) {
+		return false
+	}
+	const batch = 64
+	end := rankOf(s.snap, s.q, rows, b.gap(-1))
+	for rank := rankOf(s.snap, s.q, rows, a.gap(+1)); rank < end && s.ctx.Err() == nil; rank += batch {
+		for _, row := range rowsAt(s.snap, s.q, rank, min(batch, end-rank)) {
+			if _, ok := s.pointOf(row); !ok {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s series) windows(during rowstore.TimeRange, width int64) ([]rowstore.Window, error) {
+	return s.snap.Windows(rowstore.Series{Entity: s.q.Entity, Component: s.q.Component, Field: s.field}, during, width)
+}
+
 // outlines has one outline for each window of [rowstore.Store.Windows]. It costs
 // O(log n) a window, except where the store's summaries do not serve.
 func (s series) outlines(width int64) []outline {
-	windows, err := s.snap.Windows(rowstore.Series{Entity: s.q.Entity, Component: s.q.Component, Field: s.field}, s.q.During, width)
+	windows, err := s.windows(s.q.During, width)
 	if err != nil {
 		return s.scan(s.q.During, width) // Windows does not follow pointers
 	}
@@ -95,8 +133,8 @@ func (s series) outlines(width int64) []outline {
 }
 
 // outlineOf finds the rows of a window's extremes, which have the exact numbers.
-// It fails where one hides the real extreme: an infinity, or the zero that stands
-// for a row whose type lacks the field.
+// It fails where one hides the real extreme: an infinity, or an integer that
+// the store's summaries have rounded.
 func (s series) outlineOf(w rowstore.Window) (outline, bool) {
 	o := outline{numbers: w.Count + w.NaNs, notFinite: w.NaNs}
 	if w.Count == 0 {
@@ -107,7 +145,7 @@ func (s series) outlineOf(w rowstore.Window) (outline, bool) {
 		return o, true
 	}
 	o.low, o.high = s.find(w.Min), s.find(w.Max)
-	return o, o.low != nil && o.high != nil
+	return o, o.low != nil && o.high != nil && !o.low.rounded() && !o.high.rounded()
 }
 
 // find returns the first finite point that is the sample, or nil.

@@ -13,23 +13,30 @@ function scaleLabels(values) {
   }
 }
 
+const whole = (...points) => points.every((point) => typeof point.exact === "bigint");
+
+// Halved, so that the difference of two large floats stays finite.
+const halfAbove = (point, low) => (whole(point, low) ? Number(point.exact - low.exact) / 2 : point.number / 2 - low.number / 2);
+
 function drawScale(low, high) {
-  const [top, middle, bottom] = scaleLabels([high.number, high.number / 2 + low.number / 2, low.number]);
+  let [top, middle, bottom] = scaleLabels([high.number, high.number / 2 + low.number / 2, low.number]);
+  if (whole(low, high) && top.length > longestExactLabel) [top, middle, bottom] = [high.exact, (high.exact + low.exact) / 2n, low.exact].map(String);
   const label = (point, rounded) => (point.value.length <= longestExactLabel ? point.value : rounded);
-  const flat = low.number === high.number;
+  const flat = halfAbove(high, low) === 0;
   setText("plot-high", flat ? "" : label(high, top));
   setText("plot-middle", flat ? label(high, top) : middle);
   setText("plot-low", flat ? "" : label(low, bottom));
 }
 
-function drawLine(points) {
+function drawLine(points, gaps) {
+  const joined = (i) => points[i - 1]?.finite && points[i]?.finite && !gaps.has(i);
   let line = "";
   let dots = "";
   points.forEach(({ finite, x, y }, i) => {
     if (!finite) return;
     const place = `${(1000 * x).toFixed(2)} ${(100 * y).toFixed(2)}`;
-    line += `${points[i - 1]?.finite ? "L" : "M"}${place}`;
-    if (points.length <= 50 || !(points[i - 1]?.finite || points[i + 1]?.finite)) dots += `M${place}h0`;
+    line += `${joined(i) ? "L" : "M"}${place}`;
+    if (points.length <= 50 || !(joined(i) || joined(i + 1))) dots += `M${place}h0`;
   });
   byId("plot").replaceChildren(
     svg("path", { class: "grid", d: "M0 0H1000M0 50H1000M0 100H1000" }),
@@ -38,22 +45,24 @@ function drawLine(points) {
   );
 }
 
-// drawChart takes a route's points. It returns those that it drew, each with its
+// drawChart takes a route's answer. It returns the points that it drew, each with its
 // place from 0 to 1 on both axes, and the first of the lowest and of the highest;
 // or null if none is finite.
-export function drawChart(answered, span) {
-  const all = answered.map(({ time, value }) => ({ time: BigInt(time), value, number: Number(value), finite: Number.isFinite(Number(value)) }));
+export function drawChart({ points: answered, gaps }, span) {
+  const all = answered.map(({ time, value }) => {
+    const number = Number(value);
+    return { time: BigInt(time), value, number, exact: /^-?\d+$/.test(value) ? BigInt(value) : number, finite: Number.isFinite(number) };
+  });
   const points = all.filter((point) => point.finite);
   if (points.length === 0) return null;
-  const low = points.reduce((a, b) => (b.number < a.number ? b : a));
-  const high = points.reduce((a, b) => (b.number > a.number ? b : a));
-  // Halved, so that the difference of two large floats stays finite.
-  const range = high.number / 2 - low.number / 2;
+  const low = points.reduce((a, b) => (b.exact < a.exact ? b : a));
+  const high = points.reduce((a, b) => (b.exact > a.exact ? b : a));
+  const range = halfAbove(high, low);
   for (const point of points) {
     point.x = fractionOf(point.time, span);
-    point.y = range ? 1 - (point.number / 2 - low.number / 2) / range : 0.5;
+    point.y = range ? 1 - halfAbove(point, low) / range : 0.5;
   }
-  drawLine(all);
+  drawLine(all, new Set(gaps));
   drawScale(low, high);
   return { points, low, high };
 }

@@ -1,12 +1,12 @@
 // The time cursor. With no time chosen it follows the latest row.
 
 import { byId, onPress } from "./dom.js";
-import { adjust, firstPage, state, subscribe } from "./state.js";
+import { adjust, firstPage, navigate, state, subscribe } from "./state.js";
 import { timeline } from "./summary.js";
 import { fractionOf, integer, within } from "./time.js";
 import { timeBox } from "./timebox.js";
 
-const box = timeBox("time", moveCursor);
+const box = timeBox("time", jumpCursor);
 const spans = new Map(); // a chart's cursor element → the times at the chart's edges
 
 export const cursorTime = () => integer(state.time);
@@ -17,6 +17,12 @@ export const toTime = (time) => ({ time: String(time ?? ""), timeline: timeline(
 
 export function moveCursor(time) {
   adjust(toTime(time));
+  box.reset();
+}
+
+// Unlike the many moves of a drag, a jump is one that Back undoes.
+function jumpCursor(time) {
+  navigate(toTime(time));
   box.reset();
 }
 
@@ -36,5 +42,5 @@ export function showCursor(id, span) {
   draw();
 }
 
-onPress("latest", () => moveCursor(null));
+onPress("latest", () => jumpCursor(null));
 subscribe(["time"], draw);

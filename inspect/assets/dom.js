@@ -22,10 +22,15 @@ export function setText(id, text) {
 }
 
 // showNote puts a message in place of a panel's body, or shows the body if there is none.
+// The keyboard's focus passes from the one that goes to the one that comes.
 export function showNote(panel, text = "", failed = false) {
-  setText(`${panel}-note`, text);
-  byId(`${panel}-note`).classList.toggle("failed", failed);
-  byId(`${panel}-body`).hidden = text !== "";
+  const [note, body] = [byId(`${panel}-note`), byId(`${panel}-body`)];
+  const focused = (text ? body : note).contains(document.activeElement);
+  setText(note.id, text);
+  note.classList.toggle("failed", failed);
+  note.tabIndex = -1;
+  body.hidden = text !== "";
+  if (focused) (text ? note : body.querySelector("[role=slider]") ?? body).focus({ preventScroll: true });
 }
 
 // showNotice shows some sentences, of which any may be false or empty, or hides the element if all are.

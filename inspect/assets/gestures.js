@@ -4,6 +4,7 @@ import { clamp, timeAt } from "./time.js";
 import { zoomTo } from "./zoom.js";
 
 const leastBrush = 6; // pixels; anything shorter is a click
+const leastSlide = 16; // pixels; within these, the browser has yet to decide whether a finger scrolls
 
 // placeIn says where an event is in a chart, from 0 to 1 on each axis.
 export function placeIn(chart, event) {
@@ -16,11 +17,12 @@ export function placeIn(chart, event) {
 export function onGestures(chart, { span, pick, brushes }) {
   const brush = chart.querySelector(".brush");
   let start = null; // of a brush
+  let touch = null; // where a finger came down, until it is clear that it does not scroll
 
   const marked = (event) => [start.x, placeIn(chart, event).x].sort((a, b) => a - b);
 
   function stop() {
-    start = null;
+    start = touch = null;
     brush.hidden = true;
   }
 
@@ -28,10 +30,16 @@ export function onGestures(chart, { span, pick, brushes }) {
     if (event.button !== 0) return;
     chart.setPointerCapture(event.pointerId);
     if (brushes(event)) start = placeIn(chart, event);
+    else if (event.pointerType !== "mouse") touch = event;
     else pick(placeIn(chart, event));
   });
   chart.addEventListener("pointermove", (event) => {
     if (!chart.hasPointerCapture(event.pointerId)) return;
+    if (touch) {
+      const [across, down] = [Math.abs(event.clientX - touch.clientX), Math.abs(event.clientY - touch.clientY)];
+      if (across < leastSlide || across <= down) return;
+      touch = null;
+    }
     if (!start) return pick(placeIn(chart, event));
     const [left, right] = marked(event);
     brush.style.left = `${100 * left}%`;
@@ -39,7 +47,8 @@ export function onGestures(chart, { span, pick, brushes }) {
     brush.hidden = false;
   });
   chart.addEventListener("pointerup", (event) => {
-    if (!start) return;
+    if (touch && Math.abs(event.clientY - touch.clientY) < leastSlide) pick(placeIn(chart, touch));
+    if (!start) return stop();
     const [left, right] = marked(event);
     if ((right - left) * chart.clientWidth < leastBrush) pick(start);
     else zoomTo(timeAt(left, span()), timeAt(right, span()));

@@ -5,7 +5,7 @@ import { cursorTime, moveCursor, showCursor } from "./cursor.js";
 import { byId, onKeys, setText, showNote, showNotice, svg } from "./dom.js";
 import { leftOut, plural } from "./format.js";
 import { onGestures } from "./gestures.js";
-import { panel } from "./panel.js";
+import { describes, panel } from "./panel.js";
 import { scope, state, subscribe } from "./state.js";
 import { storeIsEmpty, timeline } from "./summary.js";
 import { clamp, formatTime, fractionOf, timeAt } from "./time.js";
@@ -36,8 +36,10 @@ function describeCursor() {
 }
 
 export const refreshHistogram = panel("histogram", async () => {
+  const { entity } = state;
   const tl = timeline();
   if (!tl) {
+    describes("histogram", entity);
     const why = state.timeline ? "No row is on this timeline." : "Every row is static: there is no timeline.";
     return showNote("histogram", storeIsEmpty() ? "The store is empty." : why);
   }
@@ -45,6 +47,7 @@ export const refreshHistogram = panel("histogram", async () => {
   const { buckets, offTimeline } = await get("histogram", { ...scope(), timeline: tl.key, min: span.min, max: span.max, buckets: 100 });
   const total = buckets.reduce((sum, bucket) => sum + bucket.count, 0);
   shown = span;
+  describes("histogram", entity);
   byId("bars").replaceChildren(...bars(buckets, tl.kind));
   setText("histogram-min", formatTime(span.min, tl.kind));
   setText("histogram-max", formatTime(span.max, tl.kind));

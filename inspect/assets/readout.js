@@ -14,27 +14,33 @@ let picked = null; // tells apart points that share the cursor's time
 
 const describe = (point) => `${point.value} at ${formatTime(point.time, chart.kind)}`;
 
-const least = (distance) => chart.points.reduce((a, b) => (distance(b) < distance(a) ? b : a));
-
 // Height counts too, or a spike one pixel wide could hardly be hit.
 function nearest({ x, y }) {
   const { width, height } = area.getBoundingClientRect();
-  return least((point) => Math.hypot((point.x - x) * width, (point.y - y) * height));
+  const distance = (point) => Math.hypot((point.x - x) * width, (point.y - y) * height);
+  return chart.points.reduce((a, b) => (distance(b) < distance(a) ? b : a));
 }
 
+// Like the Values panel, atCursor never looks ahead. Before the first point it is undefined.
 function atCursor() {
   const time = cursorTime();
   if (time === null) return chart.points.at(-1);
   if (picked?.time === time && chart.points.includes(picked)) return picked;
   const same = chart.points.find((point) => point.time === time && point.value === picked?.value);
-  return same ?? least((point) => (point.time < time ? time - point.time : point.time - time));
+  return same ?? chart.points.findLast((point) => point.time <= time);
 }
 
 function draw() {
   if (!chart) return;
   const point = hover ? nearest(hover) : atCursor();
+  byId("plot-marker").hidden = !point;
+  if (!point) return tell({ value: "no point", time: cursorTime(), x: 0 });
   byId("plot-marker").style.left = `${100 * point.x}%`;
   byId("plot-marker").style.top = `${100 * point.y}%`;
+  tell(point);
+}
+
+function tell(point) {
   setText("plot-value", point.value);
   setText("plot-time", formatTime(point.time, chart.kind));
   area.setAttribute("aria-valuenow", Math.round(100 * point.x));
@@ -81,6 +87,7 @@ onKeys(area, () => {
     ...zoomKeys,
   };
 });
+onKeys(byId("plot-note"), () => zoomKeys);
 onPress("plot-highest", () => pick(chart.high));
 onPress("plot-lowest", () => pick(chart.low));
 subscribe(["time"], draw);

@@ -16,10 +16,26 @@ const directions = ["newest", "newer", "older", "oldest"];
 const emptyPagesSkipped = 20;
 let moves = {}; // direction → the change of state that goes there
 let shown = ""; // the query whose rows are in the table, or "" if the next may replace them regardless
+let changes = 0; // how often the state has asked for other rows
+let answered = 0; // the same count, when the rows in the table were asked for
 
+// A page's moves are no use once another page has been asked for.
 function setMoves(next) {
   moves = next;
-  for (const direction of directions) setEnabled(`rows-${direction}`, Boolean(moves[direction]));
+  for (const direction of directions) setEnabled(`rows-${direction}`, Boolean(moves[direction]) && answered === changes);
+}
+
+function loadOtherRows() {
+  changes++;
+  setMoves(moves);
+  refreshRows();
+}
+
+// The menu names the order that the server could give.
+function nameOrders(byTime) {
+  const [, all, untilCursor] = byId("order").options;
+  all.text = byTime ? "By time" : "By id, on the timeline";
+  untilCursor.text = `By ${byTime ? "time" : "id"}, up to the cursor`;
 }
 
 // A range of time is read in order of time.
@@ -68,6 +84,7 @@ function whyEmpty({ total, newer, older }, paged) {
 
 function showNoRows(note, failed) {
   shown = "";
+  answered = changes;
   setMoves({ newest: firstPage });
   setText("rows-total", "");
   showNotice("rows-position");
@@ -82,7 +99,10 @@ export const refreshRows = panel("rows", async () => {
   const times = timeParams(tl);
   if (!times) return showNoRows("The cursor is before this range.", false);
   const query = { ...scope(), ...times, desc: oldest ? 0 : 1, after, before, limit: 25 };
+  const asOf = changes;
   const page = newestFirst(await getPage(query), oldest);
+  answered = asOf;
+  nameOrders(!times.timeline || page.byTime);
   const { rows, total, offset, newer, older } = page;
 
   // In a busy store, each refresh would take away the row that is being read.
@@ -116,6 +136,6 @@ for (const direction of directions) {
 byId("order").addEventListener("change", (event) => navigate({ order: event.target.value, ...firstPage }));
 byId("descendants").addEventListener("change", (event) => navigate({ own: event.target.checked ? "" : "1", ...firstPage }));
 subscribe(["entity", "order", "own", "from", "to"], drawControls);
-subscribe(["entity", "timeline", "from", "to", "order", "own", "after", "before", "oldest"], refreshRows);
-subscribe(["time"], () => state.order === "cursor" && refreshRows());
+subscribe(["entity", "timeline", "from", "to", "order", "own", "after", "before", "oldest"], loadOtherRows);
+subscribe(["time"], () => state.order === "cursor" && loadOtherRows());
 drawControls();

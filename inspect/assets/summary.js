@@ -38,13 +38,14 @@ export async function loadSummary() {
   if (!live.some((t) => t.name.key === implied.timeline)) {
     implied.timeline = live.sort((a, b) => b.rows - a.rows)[0]?.name.key ?? "";
   }
-  const { inserts, removals } = summary.generation;
+  const added = BigInt(summary.generation.inserts);
+  const removed = added - BigInt(summary.rows); // the generation counts only the commits that removed rows
   setText("stat-rows", formatCount(summary.rows));
   setText("stat-entities", formatCount(summary.entities));
   setText("stat-bytes", formatBytes(summary.bytes) + (summary.overTarget ? " (over target)" : ""));
   byId("stat-bytes").title = `${formatCount(summary.bytes)} bytes`;
-  setText("stat-generation", `+${formatCount(inserts)} −${formatCount(removals)}`);
-  byId("stat-generation").title = `inserts: ${inserts}, removals: ${removals}`;
+  setText("stat-generation", `+${formatCount(added)} −${formatCount(removed)}`);
+  byId("stat-generation").title = `Rows ever added: ${added}, and removed: ${removed}`;
   drawTimelines();
   return JSON.stringify(summary) !== JSON.stringify(previous);
 }

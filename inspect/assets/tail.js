@@ -32,13 +32,14 @@ function setStatus(status, error = "") {
 }
 
 function hear({ event, data, id }) {
+  const resumed = position !== "";
   position = id ?? position;
   if (event === "ready") {
     const why = {
       lagged: missed,
       diverged: "The server now has another store or history: older changes may not apply.",
       ahead: "The server is a replica that is behind: changes may be missing or repeated.",
-    }[JSON.parse(data).gap];
+    }[resumed ? JSON.parse(data).gap : "lagged"];
     if (why) markGap(why);
     missed = "";
     setStatus("live");
@@ -89,7 +90,7 @@ onPress("tail-toggle", () => adjust({ paused: state.paused ? "" : "1" }));
 onPress("tail-clear", clearChanges);
 subscribe(["entity", "own"], () => {
   disconnect();
-  position = "";
+  if (!missed) position = ""; // during a break, the new entity's changes since the position are owed too
   clearChanges();
 });
 subscribe(["entity", "own", "paused"], syncTail);

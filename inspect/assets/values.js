@@ -4,7 +4,7 @@ import { getPages } from "./api.js";
 import { cursorTime } from "./cursor.js";
 import { byId, el, onPress, setText, showNote, showNotice } from "./dom.js";
 import { noSuchEntity } from "./format.js";
-import { panel } from "./panel.js";
+import { describes, panel } from "./panel.js";
 import { keyed, patch } from "./patch.js";
 import { offerNoSeries, offerSeries } from "./plot.js";
 import { cellValue } from "./rowview.js";
@@ -34,6 +34,7 @@ export const refreshValues = panel("values", async () => {
   const at = tl && cursorTime();
   const answer = await getPages("components", { entity, timeline: tl?.key ?? "", at: at ?? "" }, "components", pages);
   const { components, exists, next } = answer;
+  describes("values", entity);
   patch(byId("values"), components.map((component) => componentRow(component, tl)));
   byId("values-more").hidden = !next;
   setText("values-at", at === null ? "latest" : `at ${formatTime(at, tl.kind)}`);

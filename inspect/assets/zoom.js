@@ -31,17 +31,43 @@ export function zoomTo(min, max) {
   navigate({ from: String(min ?? ""), to: String(max ?? ""), timeline: timeline()?.key ?? state.timeline, ...firstPage });
 }
 
-// scale resizes the range about the cursor, or about its middle if the cursor is elsewhere.
-function scale(resize) {
+let plotted = []; // the times of the plot's points, in order
+
+// setPlotted tells what the plot shows, which is what zooming in halves.
+export const setPlotted = (times) => (plotted = times);
+
+// centreOf is the cursor, or the span's middle if the cursor is elsewhere.
+function centreOf(span) {
+  const cursor = cursorTime();
+  return cursor !== null && within(cursor, span) ? cursor : (span.min + span.max) / 2n;
+}
+
+function around(centre, length, bounds) {
+  const min = clamp(centre - length / 2n, bounds.min, bounds.max - length);
+  return { min, max: min + length };
+}
+
+function zoomIn() {
+  if (!timeline()) return;
+  const span = spanInView(plotted.length ? { min: plotted[0], max: plotted.at(-1) } : timeline());
+  const [centre, length] = [centreOf(span), (span.max - span.min) / 2n];
+  let half = around(centre, length, span);
+  // A half with no point in it gives way to that around the nearest point.
+  const times = plotted.filter((time) => within(time, span));
+  if (times.length > 0 && !times.some((time) => within(time, half))) {
+    half = around(times.reduce((a, b) => (centre - a > b - centre ? b : a)), length, span);
+  }
+  zoomTo(half.min, half.max);
+}
+
+function zoomOut() {
   const tl = timeline();
   if (!tl) return;
   const span = spanInView(tl);
-  const length = resize(span.max - span.min);
+  const length = (span.max - span.min) * 2n || 1n;
   if (length >= tl.max - tl.min) return zoomTo(null, null);
-  const cursor = cursorTime();
-  const centre = cursor !== null && within(cursor, span) ? cursor : (span.min + span.max) / 2n;
-  const min = clamp(centre - length / 2n, tl.min, tl.max - length);
-  zoomTo(min, min + length);
+  const { min, max } = around(centreOf(span), length, tl);
+  zoomTo(min, max);
 }
 
 // A typed end that passes the other one opens it.
@@ -49,9 +75,6 @@ const boxes = [
   timeBox("from", (min) => zoomTo(min, min !== null && zoom().max < min ? null : zoom().max)),
   timeBox("to", (max) => zoomTo(max !== null && zoom().min > max ? null : zoom().min, max)),
 ];
-
-const zoomIn = () => scale((length) => length / 2n);
-const zoomOut = () => scale((length) => length * 2n || 1n);
 
 function showAll() {
   if (state.from || state.to) zoomTo(null, null);
@@ -69,4 +92,5 @@ onPress("zoom-in", zoomIn);
 onPress("zoom-out", zoomOut);
 onPress("zoom-all", showAll);
 subscribe(["from", "to"], draw);
+subscribe(["entity", "timeline"], () => setPlotted([]));
 draw();
