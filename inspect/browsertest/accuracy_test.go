@@ -87,13 +87,31 @@ func pageKeepsUpWithTheReader(browser context.Context, t *testing.T) {
 	p.shows(motorDegrees, "1010")
 
 	p.do(chromedp.EmulateViewport(390, 600, chromedp.EmulateTouch))
-	x, y := p.point("#histogram", 0.8)
-	_, err = chromedp.Call(p.ctx, input.SynthesizeScrollGesture, input.SynthesizeScrollGestureParams{X: x, Y: y, YDistance: -150, GestureSourceType: "touch"})
-	require.NoError(t, err)
-	require.Equal(t, "10", eval[string](p, node("#time")+".value"))
+	p.swipe("#histogram", -15, 0)
+	p.await("+" + node("#time") + ".value > 10")
+	before, top := eval[string](p, node("#time")+".value"), eval[float64](p, "scrollY")
+	p.swipe("#histogram", 0, -15)
+	p.await(fmt.Sprint("scrollY > ", top))
+	require.Equal(t, before, eval[string](p, node("#time")+".value"))
 
 	h.stop()
 	p.refresh()
 	p.mentions("#error", "Cannot read")
 	p.await("(scrollTo(0, 1e6), scrollY > 100 && " + node("#error") + ".getBoundingClientRect().top === 0)")
+}
+
+// swipe moves a finger in steps of dx and dy, from near the right of an element.
+func (p tab) swipe(selector string, dx, dy float64) {
+	p.t.Helper()
+	touch := func(event input.DispatchTouchEventParams) {
+		_, err := chromedp.Call(p.ctx, input.DispatchTouchEvent, event)
+		require.NoError(p.t, err)
+	}
+	x, y := p.point(selector, 0.8)
+	touch(input.DispatchTouchEventParams{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: x, Y: y}}})
+	for range 6 {
+		x, y = x+dx, y+dy
+		touch(input.DispatchTouchEventParams{Type: "touchMove", TouchPoints: []*input.TouchPoint{{X: x, Y: y}}})
+	}
+	touch(input.DispatchTouchEventParams{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}})
 }
