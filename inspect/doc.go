@@ -7,7 +7,13 @@
 //		return err
 //	}
 //	defer ins.Close()
-//	mux.Handle("/debug/store/", requireAdmin(http.StripPrefix("/debug/store", ins)))
+//	listener, err := net.Listen("tcp", "127.0.0.1:8080")
+//	if err != nil {
+//		return err
+//	}
+//	return ins.Serve(ctx, listener)
+//
+// [Inspector.AddGraph] adds a graph's live tables to the page.
 //
 // The page reads JSON from the routes under api/, and so may other programs:
 // later releases keep them. The repository's docs/inspect.md describes each.
@@ -15,7 +21,7 @@
 // # Traps
 //
 //   - An [Inspector] has no authentication: whoever reaches it can read every
-//     row. Mount it behind your own.
+//     row. Serve it on loopback, or mount it behind your own.
 //   - It keeps two views, which every write pays to update, and whose memory is
 //     outside the store's cap.
 //   - [http.Server.Shutdown] waits for live tails, so call [Inspector.Close] first.

@@ -1,10 +1,8 @@
 package rowstoreprom
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -47,17 +45,11 @@ var metrics = [...]struct {
 // An empty map, a nil store, and a name that is empty or not UTF-8 get
 // [rowstore.ErrInvalidArgument].
 func NewCollector(stores map[string]*rowstore.Store) (prometheus.Collector, error) {
-	if len(stores) == 0 {
-		return nil, fmt.Errorf("rowstoreprom: no stores: %w", rowstore.ErrInvalidArgument)
+	if err := checkNames("store", stores); err != nil {
+		return nil, err
 	}
 	c := &collector{}
 	for _, name := range slices.Sorted(maps.Keys(stores)) {
-		switch {
-		case name == "" || !utf8.ValidString(name):
-			return nil, fmt.Errorf("rowstoreprom: store name %q is empty or not UTF-8: %w", name, rowstore.ErrInvalidArgument)
-		case stores[name] == nil:
-			return nil, fmt.Errorf("rowstoreprom: store %q is nil: %w", name, rowstore.ErrInvalidArgument)
-		}
 		t := &target{sampler: sampler{store: stores[name]}}
 		for i, m := range metrics {
 			// A registry tells collectors apart only by their constant labels.

@@ -13,4 +13,11 @@
 // counter goes back or runs ahead of the store. Both may lag by the rows added
 // during that scrape. They count over the store's life, so those of a loaded
 // store or a replica do not start at 0.
+//
+// [NewGraphCollector] reports live tables, under the labels "graph" and "table":
+//
+//	rowstore_graph_stopped        gauge    1 once the graph has failed or been closed
+//	rowstore_table_entries        gauge    entries in the table
+//	rowstore_table_changes_total  counter  changes to them since the table was filled
+//	rowstore_table_seconds_total  counter  estimated time spent computing the table
 package rowstoreprom

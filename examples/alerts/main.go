@@ -3,13 +3,16 @@
 // and prints each alert as it is raised and cleared.
 //
 //	go run ./examples/alerts
+//	go run ./examples/alerts -http 127.0.0.1:8080   # keeps going, and shows the tables in a browser
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
+	"math"
 	"slices"
 	"time"
 
@@ -24,18 +27,26 @@ var start = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 var retention = rowstore.WithRetention(rowstore.GCOptions{Target: rowstore.KeepLast(wall, int64(10*time.Minute)), ProtectLatest: 1})
 
 func main() {
+	flag.Parse()
 	store := must(rowstore.New(retention))
 	g := live.New(store)
 	now := live.NewClock(g, wall.AtTime(start))
 	feed := declareAlerts(g, now).Feed()
 	check(g.Start())
 	defer g.Close()
+	serving := *addr != ""
+	if serving {
+		serve(store, g)
+	}
 
 	// A real agent would call now.Run on one goroutine, and wait in feed.Next on
 	// another. This one sets the clock itself, and polls with a context that has ended.
 	poll, cancel := context.WithCancel(context.Background())
 	cancel()
-	for elapsed := time.Duration(0); elapsed <= 30*time.Minute; elapsed += 10 * time.Second {
+	for elapsed := time.Duration(0); serving || elapsed <= 30*time.Minute; elapsed += 10 * time.Second {
+		if serving {
+			time.Sleep(time.Second / 4)
+		}
 		at := start.Add(elapsed)
 		must(store.InsertBatch(scrape(at)))
 		check(now.Set(at.UnixNano()))
@@ -63,9 +74,9 @@ func describe(changes []live.Change[alert, float64]) (lines []string) {
 	return lines
 }
 
-// scrape makes up the samples of two hosts.
+// scrape makes up the samples of two hosts, which repeat every half hour.
 func scrape(at time.Time) []rowstore.Row {
-	minute := at.Sub(start).Minutes()
+	minute := math.Mod(at.Sub(start).Minutes(), 30)
 	load, delay := 40.0, 20.0
 	if minute >= 3 && minute < 10 {
 		load = 95

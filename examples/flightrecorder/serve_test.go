@@ -35,6 +35,14 @@ func TestServeRecordsUntilInterrupted(t *testing.T) {
 	}
 	require.Contains(t, line, `"kind":"addition"`)
 
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"api/summary", nil)
+	require.NoError(t, err)
+	req.Host = "other.example"
+	refused, err := http.DefaultClient.Do(req)
+	require.NoError(t, err)
+	require.NoError(t, refused.Body.Close())
+	require.Equal(t, http.StatusForbidden, refused.StatusCode)
+
 	interrupt()
 	require.NoError(t, <-done)
 }

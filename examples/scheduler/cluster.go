@@ -69,38 +69,38 @@ func (c *cluster) start(store *rowstore.Store) error {
 	nodeOf := func(_ path, p Pod) path { return p.Node }
 	sumCPU := func(sum int, p Pod, delta int) int { return sum + delta*p.CPU }
 
-	c.pods = live.Current(g, "pods", podSpec, static)
-	c.byNode = live.Group(c.pods, func(_ path, p Pod) []path { return []path{p.Node} })
-	c.requested = live.Fold(c.pods, func(name path, _ Pod) path { return name.Parent() }, sumCPU)
+	c.pods = live.Current(g, "pods", podSpec, static).Named("pods")
+	c.byNode = live.Group(c.pods, func(_ path, p Pod) []path { return []path{p.Node} }).Named("pods by node")
+	c.requested = live.Fold(c.pods, func(name path, _ Pod) path { return name.Parent() }, sumCPU).Named("requested")
 
 	// After a restart every heartbeat is old, so each node gets time to send a new one.
-	beats := live.Latest(g, "nodes", heartbeat, wall)
-	ready := live.Derive(live.Current(g, "nodes", capacity, static), func(tx live.Tx, node path, cpus int) (int, bool) {
+	beats := live.Latest(g, "nodes", heartbeat, wall).Named("heartbeats")
+	ready := live.Derive(live.Current(g, "nodes", capacity, static).Named("capacity"), func(tx live.Tx, node path, cpus int) (int, bool) {
 		beat, ok := beats.Get(tx, node)
 		return cpus, ok && !c.now.Reached(tx, max(beat.Time, started.UnixNano())+int64(staleAfter))
-	})
-	load := live.Fold(c.pods, nodeOf, sumCPU)
+	}).Named("ready")
+	load := live.Fold(c.pods, nodeOf, sumCPU).Named("load")
 	free := live.Derive(ready, func(tx live.Tx, node path, cpus int) (int, bool) {
 		used, _ := load.Get(tx, node)
 		return cpus - used, true
-	})
+	}).Named("free")
 	c.roomiest = live.Sort(free, func(a, b live.Entry[path, int]) int {
 		return cmp.Or(cmp.Compare(b.Value, a.Value), cmp.Compare(a.Key, b.Key))
-	})
+	}).Named("roomiest")
 
 	// Whatever reads roomiest runs again when any node changes, so ask once for each
 	// size of pod, and not for each pod.
-	c.homeless = live.Join(c.pods, ready, nodeOf, func(_ path, p Pod, _ int, found bool) (Pod, bool) { return p, !found })
+	c.homeless = live.Join(c.pods, ready, nodeOf, func(_ path, p Pod, _ int, found bool) (Pod, bool) { return p, !found }).Named("homeless")
 	size := func(_ path, p Pod) int { return p.CPU }
-	fits := live.Derive(live.Fold(c.homeless, size, count), func(tx live.Tx, cpus, _ int) (bool, bool) {
+	fits := live.Derive(live.Fold(c.homeless, size, count).Named("sizes"), func(tx live.Tx, cpus, _ int) (bool, bool) {
 		best := c.roomiest.Page(tx, 0, 1)
 		return len(best) > 0 && best[0].Value >= cpus, true
-	})
-	c.placeable = live.Join(c.homeless, fits, size, func(_ path, p Pod, fits, _ bool) (Pod, bool) { return p, fits })
+	}).Named("fits")
+	c.placeable = live.Join(c.homeless, fits, size, func(_ path, p Pod, fits, _ bool) (Pod, bool) { return p, fits }).Named("placeable")
 
-	running := live.Join(c.pods, ready, nodeOf, func(_ path, p Pod, _ int, found bool) (Pod, bool) { return p, found })
-	selected := selectPods(live.Current(g, "services", serviceSpec, static), running)
-	c.endpoints = live.Fold(selected, func(k live.Pair[path, path], _ path) path { return k.Right }, count)
+	running := live.Join(c.pods, ready, nodeOf, func(_ path, p Pod, _ int, found bool) (Pod, bool) { return p, found }).Named("running")
+	selected := selectPods(live.Current(g, "services", serviceSpec, static).Named("services"), running)
+	c.endpoints = live.Fold(selected, func(k live.Pair[path, path], _ path) path { return k.Right }, count).Named("endpoints")
 	return g.Start()
 }
 
@@ -117,7 +117,7 @@ func selectPods(services *live.Table[path, Service], pods *live.Table[path, Pod]
 		}
 		key := slices.Min(slices.Collect(maps.Keys(s.Selector)))
 		return []label{{key, s.Selector[key]}}
-	})
+	}).Named("services by label")
 	return live.Expand(pods, func(tx live.Tx, _ path, p Pod, emit func(service, node path)) {
 		for key, value := range p.Labels {
 			for name, s := range byLabel.Get(tx, label{key, value}) {
@@ -126,7 +126,7 @@ func selectPods(services *live.Table[path, Service], pods *live.Table[path, Pod]
 				}
 			}
 		}
-	})
+	}).Named("selected")
 }
 
 func (s Service) selects(p Pod) bool {

@@ -3,6 +3,7 @@
 // quotas. Two copies of its loop race, and never overcommit a node.
 //
 //	go run ./examples/scheduler
+//	go run ./examples/scheduler -http 127.0.0.1:8080   # keeps going, and shows the tables in a browser
 //
 // Start with the tables in cluster.go. To keep the cluster on disk, pass its options to
 // journal.Open instead of rowstore.New, as the test of a restart does.
@@ -11,6 +12,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"log"
@@ -23,16 +25,20 @@ import (
 )
 
 func main() {
+	flag.Parse()
 	c := new(cluster)
 	store, err := rowstore.New(c.options()...)
 	check(err)
 	check(c.start(store))
 	defer c.graph.Close()
-	play(c, os.Stdout)
+	if *addr != "" {
+		serve(store, c.graph)
+	}
+	play(c, os.Stdout, *addr != "")
 }
 
 // play changes the cluster a few times, and shows what the schedulers make of each change.
-func play(c *cluster, out io.Writer) {
+func play(c *cluster, out io.Writer, forever bool) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var loops sync.WaitGroup
 	defer loops.Wait()
@@ -78,6 +84,10 @@ func play(c *cluster, out io.Writer) {
 	scene("A node stops sending heartbeats")
 	scene("A node of 24 CPUs joins", join(ctx, "nodes/d", 24))
 	scene("The jobs finish", c.remove("pods/job"))
+	for forever {
+		scene("Twelve jobs come", c.create("pods/job", 12, Pod{CPU: 3}))
+		scene("The jobs finish", c.remove("pods/job"))
+	}
 }
 
 func check(err error) {

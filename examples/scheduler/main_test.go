@@ -46,7 +46,7 @@ func contents[V any](t *testing.T, c *cluster, table *live.Table[path, V]) (all 
 func TestPodsWaitOnlyWhileThereIsNoRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
-		play(inMemory(t), &out)
+		play(inMemory(t), &out, false)
 		require.Equal(t, []string{
 			"0 of 0 pods waiting, 0", "0 of 9 pods waiting, 9", "3 of 21 pods waiting, 9",
 			"9 of 21 pods waiting, 6", "0 of 21 pods waiting, 9", "0 of 9 pods waiting, 9",
