@@ -6,8 +6,10 @@ import { refreshHistogram } from "./histogram.js";
 import { anyPanelFailed } from "./panel.js";
 import { refreshPlot } from "./plot.js";
 import { refreshRows } from "./rows.js";
+import "./search.js";
 import { adjust, state, subscribe } from "./state.js";
 import { loadSummary } from "./summary.js";
+import { refreshTables } from "./tables.js";
 import { syncTail } from "./tail.js";
 import { readTimesInURL } from "./timebox.js";
 import { refreshTree } from "./tree.js";
@@ -20,6 +22,7 @@ const refresh = serial(async () => {
   const changed = await loadSummary();
   showNotice("error");
   syncTail();
+  refreshTables(); // a graph may stop, or be added, while the store stays the same
   readTimesInURL();
   if (!changed && !owed && !anyPanelFailed()) return;
   owed = false;

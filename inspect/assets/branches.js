@@ -5,6 +5,7 @@ import { get, getPages } from "./api.js";
 const open = new Map([["", 1]]); // entity key → pages wanted
 const listings = new Map(); // entity key → the server's answer, or {error}
 const stale = new Set();
+const growing = new Set(); // keys whose next page is wanted
 const errors = [];
 
 // pathTo lists the keys from the root down to an entity.
@@ -20,7 +21,7 @@ export function toggle(key) {
 
 export function showMore(key) {
   open.set(key, open.get(key) + 1);
-  stale.add(key);
+  growing.add(key);
 }
 
 // reveal opens the nodes above an entity.
@@ -47,10 +48,19 @@ async function fetchListing(key, way) {
   return { ...listing, beyond: node.subtreeRows > 0 ? [node] : [] };
 }
 
+async function withNextPage(key) {
+  const listing = listings.get(key);
+  if (!listing.next) return listing;
+  const page = await get("children", { entity: key, limit: 100, after: listing.next });
+  const beyond = listing.beyond.filter((node) => !page.children.some((child) => child.path.key === node.path.key));
+  return { ...page, children: [...listing.children, ...page.children], beyond };
+}
+
 async function fetchBranch(key, way) {
   if (!open.has(key)) return;
-  if (stale.delete(key) || !listings.has(key)) {
-    listings.set(key, await fetchListing(key, way).catch((error) => {
+  const whole = stale.delete(key) || !listings.has(key);
+  if (growing.delete(key) || whole) {
+    listings.set(key, await (whole ? fetchListing(key, way) : withNextPage(key)).catch((error) => {
       errors.push(error);
       stale.add(key);
       return { children: [], beyond: [], ...listings.get(key), error: error.message };

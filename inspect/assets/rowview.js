@@ -4,6 +4,7 @@ import { el } from "./dom.js";
 import { link } from "./links.js";
 import { timeline } from "./summary.js";
 import { formatTime } from "./time.js";
+import { opener } from "./wholerow.js";
 
 const previewLength = 120;
 
@@ -37,5 +38,5 @@ export function rowColumns(row) {
   entity.title = row.entity.text;
   const cells = row.cells.map((cell) => el("span", "cell", el("span", "key", cell.component.text), cellValue(cell)));
   if (row.cellsCut) cells.push(el("span", "absent", `and ${row.cellsCut} more`));
-  return [timeColumn(row), el("td", "path", entity), el("td", "cells", ...cells), el("td", "id", row.id)];
+  return [timeColumn(row), el("td", "path", entity), el("td", "cells", ...cells), el("td", "id", opener(row.id, row.id))];
 }

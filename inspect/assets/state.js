@@ -1,6 +1,6 @@
 // What the page shows, kept in the URL's fragment. An empty string is each key's default.
 
-const keys = ["entity", "timeline", "time", "from", "to", "plot", "field", "order", "own", "after", "before", "oldest", "paused", "frozen"];
+const keys = ["entity", "timeline", "time", "from", "to", "plot", "field", "order", "own", "after", "before", "oldest", "paused", "frozen", "search", "row", "page", "graph", "table", "filter"];
 const listeners = [];
 let pendingWrite = 0;
 

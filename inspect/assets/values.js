@@ -11,6 +11,7 @@ import { cellValue } from "./rowview.js";
 import { state, subscribe } from "./state.js";
 import { timeline } from "./summary.js";
 import { formatTime } from "./time.js";
+import { opener } from "./wholerow.js";
 
 let pages = 1;
 
@@ -25,7 +26,7 @@ function componentRow(component, tl) {
   const value = component.value ? cellValue(component.value) : el("span", "absent", absence(component, tl));
   const source = component.cleared ?? component;
   const since = source.static ? "static" : source.time && formatTime(source.time, tl?.kind);
-  return keyed(component.name.key, el("tr", "", name, el("td", "", value), el("td", "time absent", since)));
+  return keyed(component.name.key, el("tr", "", name, el("td", "", value), el("td", "time absent", source.rowId ? opener(since, source.rowId) : since)));
 }
 
 export const refreshValues = panel("values", async () => {
