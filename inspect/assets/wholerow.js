@@ -46,9 +46,15 @@ async function picture(token) {
 
 const field = (name, kind, ...content) => [el("dt", "", name, el("span", "absent", ` ${kind}`)), el("dd", "", ...content)];
 
+// The server escapes characters such as <, which need no escape here.
+function readable(token) {
+  if (token === "," || token.endsWith(":")) return `${token} `;
+  return token.startsWith('"') ? JSON.stringify(JSON.parse(token)) : token;
+}
+
 async function cellField(cell, tokens) {
   const pictures = await Promise.all(tokens.filter((t) => pictureInBase64.test(t)).map((t) => picture(t).catch(() => "")));
-  const text = el("div", "value", tokens.map((t) => (t === "," || t.endsWith(":") ? `${t} ` : t)).join("") || "cleared");
+  const text = el("div", "value", tokens.map(readable).join("") || "cleared");
   const content = pictures.some(Boolean) ? [...pictures, el("details", "", el("summary", "", "As text"), text)] : [text];
   return field(cell.component, cell.type ?? "", ...content);
 }
