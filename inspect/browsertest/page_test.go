@@ -83,7 +83,7 @@ func treeCountsRowsAndWorksByKeyboard(browser context.Context, t *testing.T) {
 	p.shows(`#tree [title="robot"] .count`, "102")
 	p.counts("#tree li", 2)
 
-	p.press("#refresh", kb.Tab+kb.ArrowDown+kb.ArrowRight)
+	p.press("#refresh", kb.Tab+kb.Tab+kb.ArrowDown+kb.ArrowRight)
 	p.shows(`#tree [title="robot/motor"] .count`, "101")
 	p.do(chromedp.KeyEvent(kb.End + kb.Enter))
 	p.shows("#entity", "robot/motor")
