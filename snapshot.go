@@ -148,5 +148,8 @@ func (s *Store) restoreHeader(h wire.StoreHeader) error {
 func (s *Store) restoreRow(r *record.Record) error {
 	s.txn.raise(r.ID)
 	_, err := s.txn.index.Add(r)
+	if s.txn.index.IsUntidy() {
+		s.txn.index.Tidy()
+	}
 	return err
 }

@@ -195,6 +195,7 @@ func (tx *txn) undo(events []StoreEvent) {
 		}
 		tx.force(&inverse)
 	}
+	tx.index.Tidy()
 }
 
 // redo stages again the events that the txn was given as its room, after an undo.

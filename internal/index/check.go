@@ -25,6 +25,7 @@ func (ix *Index) Check() error {
 		r.Share(l)
 		byEntity[l.Entity] = append(byEntity[l.Entity], r)
 	}
+	fresh.Tidy()
 	a.that(ix.bytes == fresh.bytes, "%d bytes counted, but %d afresh", ix.bytes, fresh.bytes)
 	a.that(ix.shapes.Bytes() == fresh.shapes.Bytes(), "shapes have outlived their rows")
 	a.that(slices.Equal(ix.Timelines(), fresh.Timelines()), "the schema's timelines differ")
@@ -33,10 +34,10 @@ func (ix *Index) Check() error {
 
 	for path, own := range byEntity {
 		e := ix.byPath.Get(path)
-		named, _ := ix.entities.Get(namedEntity{path: path})
-		if !a.that(e != nil && e == named.entity && e.epoch <= ix.epoch, "%q: the maps disagree", path) {
+		if !a.that(e != nil && e == ix.entities.At(ix.rankOf(path)) && e.epoch <= ix.epoch, "%q: the maps disagree", path) {
 			continue
 		}
+		a.that(ix.IsUntidy() || (e.tables == nil) == (len(own) == 1), "%q: has the wrong form for %d rows", path, len(own))
 		a.that(slices.Equal(e.Components(), fresh.Entity(path).Components()), "%q: has components %q", path, e.Components())
 		for _, static := range []bool{false, true} {
 			a.table(path, e.tableOf(static), keep(own, func(r *record.Record) bool { return r.Shape().IsStatic() == static }))

@@ -7,20 +7,60 @@ import (
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
-// An Entity is the rows of one path. The timed ones and the static ones have a
-// table each, so that neither makes the other irregular.
+// An Entity is the rows of one path. In a store of current values most have just one
+// row, so that is held directly, and has tables only while a commit changes it.
 type Entity struct {
-	epoch  uint64 // see [Index.epoch]
+	*tables                // nil while the lone row is all there is
+	base    *record.Layout // that of the first table
+	lone    *record.Record // nil if the tables are part of the entity's own allocation
+	epoch   uint64         // see [Index.epoch]
+}
+
+// The timed rows and the static ones have a table each, so that neither makes the
+// other irregular.
+type tables struct {
 	static *table // the static rows, while there are timed ones too
 	table         // the timed rows or, while there are none, the static ones
 }
 
+// withTables allocates an entity and its tables together, which saves a cache miss.
+func withTables(base *record.Layout, epoch uint64) *Entity {
+	both := new(struct {
+		entity Entity
+		tables tables
+	})
+	both.entity = Entity{tables: &both.tables, base: base, epoch: epoch}
+	return &both.entity
+}
+
 // copy returns an entity that can be changed without changing e, in O(1).
 func (e *Entity) copy(epoch uint64) *Entity {
-	c := &Entity{table: e.table.copy(), epoch: epoch}
+	if e.tables == nil {
+		return &Entity{base: e.base, lone: e.lone, epoch: epoch}
+	}
+	c := withTables(e.base, epoch)
+	c.table = e.table.copy()
 	if e.static != nil {
 		c.static = new(e.static.copy())
 	}
+	return c
+}
+
+// hold makes empty tables hold the lone row of an entity.
+func (ts *tables) hold(e *Entity) {
+	sh := e.base.Shape
+	ts.base, ts.rowBytes = e.base, rowBytes(e.lone, sh)
+	ts.rows.Reset(sh.Words())
+	ts.rows.Append(e.lone, e.lone.Words(sh), 0)
+}
+
+// tabled returns e or, if it has no tables, a copy that has, for reading.
+func (e *Entity) tabled() *Entity {
+	if e.tables != nil {
+		return e
+	}
+	c := withTables(e.base, e.epoch)
+	c.hold(e)
 	return c
 }
 
@@ -28,8 +68,8 @@ func (e *Entity) copy(epoch uint64) *Entity {
 func (e *Entity) tableOf(static bool) *table {
 	switch {
 	case e.base.Shape.IsStatic() == static:
-		return &e.table
-	case static:
+		return &e.tabled().table
+	case static && e.tables != nil:
 		return e.static
 	}
 	return nil
@@ -39,6 +79,9 @@ func (e *Entity) tableOf(static bool) *table {
 func (e *Entity) hasShape(sh *record.Shape) bool {
 	if e == nil {
 		return false
+	}
+	if e.tables == nil {
+		return e.base.Shape == sh
 	}
 	t := e.tableOf(sh.IsStatic())
 	return t != nil && t.hasShape(sh)
@@ -62,7 +105,7 @@ func (e *Entity) addTable(sh *record.Shape) *table {
 		e.static = &fresh
 		return e.static
 	}
-	e.static, e.table = new(e.table), fresh
+	e.static, e.table, e.base = new(e.table), fresh, fresh.base
 	return &e.table
 }
 
@@ -81,6 +124,7 @@ func (e *Entity) remove(r *record.Record, sh *record.Shape, own int64) (bytes in
 		e.static = nil
 		bytes += secondTableBytes
 	}
+	e.base = e.table.base
 	return bytes, lastOfShape
 }
 
@@ -100,6 +144,14 @@ func (e *Entity) LastTime(tl record.Timeline) int64 { return e.Series(tl, "").or
 func (e *Entity) LatestAt(name string, at record.Stamp) (r *record.Record) {
 	if name == "" {
 		return nil
+	}
+	if e.tables == nil {
+		sh := e.base.Shape
+		time, onIt := e.lone.Time(at.Timeline)
+		if s := sh.Slot(name); s == nil || s.IsCleared() || !sh.IsStatic() && (!onIt || time > at.Time) {
+			return nil
+		}
+		return e.lone
 	}
 	if e.more == nil && e.static == nil {
 		sh := e.base.Shape
@@ -128,6 +180,7 @@ func (e *Entity) LatestAt(name string, at record.Stamp) (r *record.Record) {
 
 // Components returns the names in the rows, cleared ones too, sorted.
 func (e *Entity) Components() []string {
+	e = e.tabled()
 	names := e.appendComponents(nil)
 	if e.static != nil {
 		names = e.static.appendComponents(names)
@@ -139,6 +192,9 @@ func (e *Entity) Components() []string {
 // What follows is for the writer, and needs the entity as it now is.
 
 func (e *Entity) len() int {
+	if e.tables == nil {
+		return 1
+	}
 	if e.static != nil {
 		return e.rows.Len() + e.static.rows.Len()
 	}
@@ -146,33 +202,42 @@ func (e *Entity) len() int {
 }
 
 // IsEmpty reports whether the entity has lost its last row.
-func (e *Entity) IsEmpty() bool { return e.rows.Len() == 0 }
+func (e *Entity) IsEmpty() bool { return e.tables != nil && e.rows.Len() == 0 }
 
 // HasIDUpTo reports whether any row has an id that is not above id.
 func (e *Entity) HasIDUpTo(id record.ID) bool {
+	if e.tables == nil {
+		return !id.Less(e.lone.ID)
+	}
 	return !e.IsEmpty() && !id.Less(e.rows.First().ID) || e.static != nil && !id.Less(e.static.rows.First().ID)
 }
 
 // HasValue reports whether any row has a component that it does not clear.
 func (e *Entity) HasValue(name string) bool {
+	e = e.tabled()
 	return e.hasValue(name) || e.static != nil && e.static.hasValue(name)
 }
 
 // HasClears reports whether any row has a cleared cell.
-func (e *Entity) HasClears() bool { return e.hasClears() || e.static != nil && e.static.hasClears() }
+func (e *Entity) HasClears() bool {
+	if e.tables == nil {
+		return e.base.Shape.Clears()
+	}
+	return e.hasClears() || e.static != nil && e.static.hasClears()
+}
 
 // IsRegular reports whether the timed rows have one shape, and times that never go back.
-func (e *Entity) IsRegular() bool { return e.more == nil }
+func (e *Entity) IsRegular() bool { return e.tables == nil || e.more == nil }
 
 // IsInOrder reports whether the timed rows are known to come in one order on all their timelines.
 func (e *Entity) IsInOrder() bool {
-	return e.more == nil || e.more.census.timelines < 2 || len(e.more.census.descents) == 0
+	return e.IsRegular() || e.more.census.timelines < 2 || len(e.more.census.descents) == 0
 }
 
 // IsPlainlyOld reports whether a timed row has n others after it in every series, if
 // that can be told without a search, as it can among regular rows.
 func (e *Entity) IsPlainlyOld(r *record.Record, n int) bool {
-	if e.more != nil || e.rows.Len() <= n {
+	if e.tables == nil || e.more != nil || e.rows.Len() <= n {
 		return false
 	}
 	nth := e.rows.At(e.rows.Len() - n)
@@ -183,7 +248,7 @@ func (e *Entity) IsPlainlyOld(r *record.Record, n int) bool {
 // distinct series that its rows are in. Among regular rows all the series are
 // alike, so that is one of each.
 func (e *Entity) Distinct(sh *record.Shape) ([]record.Timeline, []record.Slot) {
-	if e.tableOf(sh.IsStatic()).more != nil || sh.Clears() {
+	if e.tables != nil && e.tableOf(sh.IsStatic()).more != nil || sh.Clears() {
 		return sh.Timelines, sh.Slots
 	}
 	return sh.Timelines[:min(len(sh.Timelines), 1)], sh.Slots[:1]

@@ -17,7 +17,7 @@ const (
 	entryBytes  = word + 2 // a row in a tree
 	columnBytes = 12       // its time on one timeline: 8 in a column, more in a lane that is in order
 
-	secondTableBytes = 64 + 8*word
+	secondTableBytes = 120 + 24*word // both tables, which may have a row each
 
 	// A table's trees have about half a leaf of spare room, whatever their size.
 	slackRows   = 56
@@ -47,13 +47,17 @@ func placeBytes(sh *record.Shape) int64 {
 // slackOf is what a row adds to a regular table that has so many others, beside its [rowBytes].
 func slackOf(sh *record.Shape, others int) int64 {
 	if others < slackRows {
-		return int64(entrySlack + len(sh.Timelines)*columnSlack)
+		return int64(entrySlack+len(sh.Timelines)*columnSlack) + treeBytes(others+1) - treeBytes(others)
 	}
 	return 0
 }
 
+// treeBytes is what a table of so many rows costs beside them. A lone row needs none.
+// The cost is spread over the next few, so that the estimate has no large step.
+func treeBytes(rows int) int64 { return int64(min(max(rows-1, 0), 2)) * (28 + 10*word) }
+
 // entityBytes covers an Entity, its layout and its places in the maps.
-func entityBytes(path string) int64 { return int64(80 + 30*word + len(path)) }
+func entityBytes(path string) int64 { return int64(24 + 10*word + len(path)) }
 
 // SoleBytes returns the estimate of an index that has just one row.
 func SoleBytes(r *record.Record) int64 { return rowBytes(r, r.Shape()) + overheadOf(r.Layout()) }
@@ -104,6 +108,9 @@ func (ix *Index) MayExceed(limit int64) bool {
 
 // bytes estimates the entity, apart from its rows' own [rowBytes] and their shapes.
 func (e *Entity) bytes() int64 {
+	if e.tables == nil {
+		return entityBytes(e.base.Entity) + slackOf(e.base.Shape, 0)
+	}
 	bytes := entityBytes(e.base.Entity) + e.table.bytes()
 	if e.static != nil {
 		bytes += secondTableBytes + e.static.bytes()
@@ -123,7 +130,7 @@ func (t *table) bytes() int64 {
 }
 
 func slackBytes(rows, stamps, timelines int) int64 {
-	return int64(min(rows, slackRows)*entrySlack + min(stamps, slackRows*timelines)*columnSlack)
+	return treeBytes(rows) + int64(min(rows, slackRows)*entrySlack+min(stamps, slackRows*timelines)*columnSlack)
 }
 
 func (t *table) irregularBytes() int64 {

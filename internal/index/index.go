@@ -3,8 +3,6 @@ package index
 import (
 	"errors"
 
-	"github.com/google/btree"
-
 	"github.com/rowstore-go/rowstore/internal/ranktree"
 	"github.com/rowstore-go/rowstore/internal/record"
 	"github.com/rowstore-go/rowstore/internal/shrinkmap"
@@ -19,27 +17,22 @@ type Index struct {
 	recent      recentEntities
 	shapes      record.Ledger // counts the tables that have each
 	inTheWay    shrinkmap.Map[clashKey, record.ID]
-	lingering   []*Entity // see [Index.Remove]
+	untidy      []*Entity // see [Index.Tidy]
+	spare       *tables   // empty; an update gives a lone row a second only for a moment
 	lastRemoval int       // its rank by id
 	last        change    // see [Share.Count]
 	sizes       sizes
 }
 
-// entityDegree is small because a write after a Freeze copies a path of nodes.
-const entityDegree = 8
-
 // New returns an empty index.
 func New() *Index {
-	return &Index{recent: make(recentEntities, 1), View: View{
-		entities: btree.NewG(entityDegree, func(a, b namedEntity) bool { return a.path < b.path }),
-		byPath:   new(shrinkmap.Map[string, *Entity]),
-	}}
+	return &Index{recent: make(recentEntities, 1), View: View{byPath: new(shrinkmap.Map[string, *Entity])}}
 }
 
 // Freeze returns a view that later changes leave alone, in O(1).
 func (ix *Index) Freeze() View {
 	ix.epoch++
-	return View{rows: tree{View: ix.rows.Lend()}, entities: ix.entities.Clone(), schema: ix.schema, bytes: ix.bytes}
+	return View{rows: tree{View: ix.rows.Lend()}, entities: ranktree.Tree[Entity]{View: ix.entities.Lend()}, schema: ix.schema, bytes: ix.bytes}
 }
 
 // ErrLive is returned by [Index.Add] for a row whose id is taken.
@@ -76,7 +69,7 @@ func (ix *Index) Add(r *record.Record) (*Entity, error) {
 // isPlain reports whether an entity, which may be nil, can be changed in place, and
 // its first table has rows of a layout and no other.
 func (ix *Index) isPlain(e *Entity, l *record.Layout) bool {
-	return e != nil && e.epoch == ix.epoch && (e.base == l || e.base.Shape == l.Shape) && !e.isMixed() && !e.IsEmpty()
+	return e != nil && e.epoch == ix.epoch && e.tables != nil && (e.base == l || e.base.Shape == l.Shape) && !e.isMixed() && !e.IsEmpty()
 }
 
 func (ix *Index) addAnywhere(e *Entity, r *record.Record) (*Entity, error) {
@@ -95,17 +88,20 @@ func (ix *Index) addAnywhere(e *Entity, r *record.Record) (*Entity, error) {
 		if err := ix.addShape(l.Shape); err != nil {
 			return nil, err
 		}
+		if e != nil {
+			e = ix.EntityOf(l) // addShape may have tidied it into another form
+		}
 	}
 
 	// Nothing can fail from here on.
-	if e == nil {
-		e = ix.newEntity(l)
-	} else if e.epoch != ix.epoch {
-		e = ix.copyEntity(e)
-	}
-	newest := rank == ix.rows.Len()
 	own := rowBytes(r, l.Shape)
-	ix.count(own, own+e.add(r, l, own, newest), +1)
+	if e == nil {
+		e = ix.newEntity(r, l)
+		ix.count(own, own+slackOf(l.Shape, 0), +1)
+	} else {
+		e = ix.own(e)
+		ix.count(own, own+e.add(r, l, own, rank == ix.rows.Len()), +1)
+	}
 	ix.countEdge(l, newEntity, newShape, +1)
 	ix.rows.Insert(rank, r, nil, 0)
 	return e, nil
@@ -127,25 +123,24 @@ func (ix *Index) Remove(like *record.Record, linger bool) (*record.Record, *Enti
 
 	l := r.Layout()
 	e, own := ix.EntityOf(l), rowBytes(r, l.Shape)
-	if ix.isPlain(e, l) && e.more == nil && e.rows.Len() > 1 && e.rows.First() == r {
+	if ix.isPlain(e, l) && e.more == nil && e.rows.Len() > 2 && e.rows.First() == r {
 		// Most rows are the oldest of a regular entity.
 		e.rows.Remove(0)
 		e.rowBytes -= own
 		ix.count(own, own+slackOf(l.Shape, e.rows.Len()), -1)
 		return r, e
 	}
-	if e.epoch != ix.epoch {
-		e = ix.copyEntity(e)
-	}
+	e = ix.own(e)
 	freed, lastOfShape := e.remove(r, l.Shape, own)
 	ix.count(own, own+freed, -1)
 	ix.countEdge(l, e.IsEmpty(), lastOfShape, -1)
+	if e.lone == nil && e.len() <= 1 {
+		ix.untidy = append(ix.untidy, e)
+	}
 	switch {
-	case e.IsEmpty() && linger && e.base.Shape == l.Shape:
-		ix.lingering = append(ix.lingering, e)
-	case e.IsEmpty():
+	case e.IsEmpty() && (!linger || e.base.Shape != l.Shape):
 		ix.dropEntity(e, l.Shape)
-	case lastOfShape:
+	case lastOfShape && !e.IsEmpty():
 		ix.removeShape(l.Shape)
 	}
 	return r, e
@@ -164,45 +159,75 @@ func (ix *Index) findToRemove(like *record.Record) (*record.Record, int) {
 	return all.find(like.ID)
 }
 
-// Tidy drops the entities that linger with no rows. It must be called before the
-// index is next read or frozen.
+// Tidy drops the entities that linger with no rows, and gives the others the form that
+// suits them. It must be called before the index is next read or frozen.
 func (ix *Index) Tidy() {
-	for i, e := range ix.lingering {
-		// It may have been refilled, or be listed twice.
-		if e.IsEmpty() && ix.EntityOf(e.base) == e {
-			ix.dropEntity(e, e.base.Shape)
+	for i, e := range ix.untidy {
+		// It may have been replaced, or be listed twice.
+		if e.tables != nil && ix.EntityOf(e.base) == e {
+			ix.tidy(e)
 		}
-		ix.lingering[i] = nil
+		ix.untidy[i] = nil
 	}
-	ix.lingering = ix.lingering[:0]
-	if cap(ix.lingering) > maxLingering {
-		ix.lingering = nil
+	ix.untidy = ix.untidy[:0]
+	if cap(ix.untidy) > maxUntidy {
+		ix.untidy = nil
 	}
 }
 
-// maxLingering is the most entities that room is kept for between commits.
-const maxLingering = 1024
+func (ix *Index) tidy(e *Entity) {
+	switch rows := e.len(); {
+	case rows == 0:
+		ix.dropEntity(e, e.base.Shape)
+	case rows == 1 && e.lone != nil && e.epoch == ix.epoch:
+		e.lone, ix.spare, e.tables = e.rows.First(), e.tables, nil
+		ix.spare.base = nil
+		ix.spare.rows.Reset(ix.spare.rows.Width())
+	case rows == 1:
+		ix.setEntity(&Entity{base: e.base, lone: e.rows.First(), epoch: ix.epoch})
+	case e.lone != nil:
+		ix.setEntity(e.copy(ix.epoch))
+	}
+}
+
+// maxUntidy is the most entities that room is kept for between commits.
+const maxUntidy = 1024
 
 // IsUntidy reports whether [Index.Tidy] may have anything to do.
-func (ix *Index) IsUntidy() bool { return len(ix.lingering) > 0 }
+func (ix *Index) IsUntidy() bool { return len(ix.untidy) > 0 }
 
-func (ix *Index) newEntity(l *record.Layout) *Entity {
-	e := &Entity{table: newTable(l), epoch: ix.epoch}
+func (ix *Index) newEntity(r *record.Record, l *record.Layout) *Entity {
+	e := &Entity{base: l, lone: r, epoch: ix.epoch}
 	ix.setEntity(e)
 	ix.bytes += entityBytes(l.Entity)
 	return e
 }
 
-func (ix *Index) copyEntity(e *Entity) *Entity {
-	e = e.copy(ix.epoch)
-	ix.setEntity(e)
+// own returns an entity in a form that has tables and can be changed in place.
+func (ix *Index) own(e *Entity) *Entity {
+	if e.epoch != ix.epoch {
+		e = e.copy(ix.epoch)
+		ix.setEntity(e)
+	}
+	if e.tables == nil {
+		if e.tables, ix.spare = ix.spare, nil; e.tables == nil {
+			e.tables = new(tables)
+		}
+		e.hold(e)
+		ix.untidy = append(ix.untidy, e)
+	}
 	return e
 }
 
 func (ix *Index) setEntity(e *Entity) {
-	ix.byPath.Set(e.base.Entity, e)
+	path, before := e.base.Entity, ix.byPath.Len()
+	ix.byPath.Set(path, e)
 	ix.forgetRecent(e.base)
-	ix.entities.ReplaceOrInsert(namedEntity{e.base.Entity, e})
+	if rank := ix.rankOf(path); ix.byPath.Len() > before {
+		ix.entities.Insert(rank, e, nil, 0)
+	} else {
+		ix.entities.Replace(rank, e)
+	}
 }
 
 // dropEntity is for an entity that has lost its last row, which had a shape.
@@ -211,7 +236,7 @@ func (ix *Index) dropEntity(e *Entity, sh *record.Shape) {
 	ix.removeShape(sh)
 	ix.byPath.Delete(path)
 	ix.forgetRecent(e.base)
-	ix.entities.Delete(namedEntity{path: path})
+	ix.entities.Remove(ix.rankOf(path))
 	ix.bytes -= entityBytes(path)
 }
 

@@ -107,6 +107,7 @@ func TestRandomChangesKeepTheIndexAndItsFrozenViewsSound(t *testing.T) {
 				rows = append(rows, g.row())
 				add(t, ix, rows[len(rows)-1])
 			}
+			ix.Tidy()
 			frozen, then := ix.Freeze(), slices.Clone(rows)
 			later = append(later, func() { requireReads(t, &frozen, then, g) })
 
@@ -120,6 +121,7 @@ func TestRandomChangesKeepTheIndexAndItsFrozenViewsSound(t *testing.T) {
 				require.Less(t, ix.Bytes(), before)
 				rows = rows[1:]
 			}
+			ix.Tidy()
 			require.NoError(t, ix.Check(), "seed %d", seed)
 			for range 10 {
 				requireReads(t, &ix.View, rows, g)

@@ -86,6 +86,7 @@ func (v *View) selection(q *Request, borrow bool) Selection {
 			add(e.Series(q.Timeline, q.Component), "")
 			return
 		}
+		e = e.tabled()
 		addTable(&e.table)
 		addTable(e.static)
 	}

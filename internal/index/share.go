@@ -115,6 +115,7 @@ func (s *Share) countEntity(e *Entity, delta int) {
 // AddEntity adds those of an entity's rows that a query picks. It seldom has to look at them.
 func (s *Share) AddEntity(e *Entity, q *query.Query) {
 	before := s.rows
+	e = e.tabled()
 	for _, t := range []*table{&e.table, e.static} {
 		if t != nil && !s.addShapes(t, q) {
 			s.addRange(e, q)

@@ -30,6 +30,7 @@ func (v *View) Values(q *query.Query) (values Values) {
 	if e == nil {
 		return Values{}
 	}
+	e = e.tabled()
 	s := e.Series(q.Timeline, q.Component)
 	if !s.Exists() {
 		return Values{}

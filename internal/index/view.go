@@ -4,25 +4,18 @@ import (
 	"iter"
 
 	"github.com/rowstore-go/rowstore/internal/query"
-
-	"github.com/google/btree"
-
+	"github.com/rowstore-go/rowstore/internal/ranktree"
 	"github.com/rowstore-go/rowstore/internal/record"
 	"github.com/rowstore-go/rowstore/internal/shrinkmap"
 )
 
 // A View is the readable part of an [Index].
 type View struct {
-	rows     tree // by id
-	entities *btree.BTreeG[namedEntity]
+	rows     tree                            // by id
+	entities ranktree.Tree[Entity]           // by path
 	byPath   *shrinkmap.Map[string, *Entity] // entities again, but faster; nil in a frozen view
 	schema   schema
 	bytes    int64
-}
-
-type namedEntity struct {
-	path   string
-	entity *Entity
 }
 
 func (v *View) isFrozen() bool { return v.byPath == nil }
@@ -48,11 +41,10 @@ func (v *View) Get(id record.ID) *record.Record {
 
 // Entity returns the entity at a path, clean or not, or nil.
 func (v *View) Entity(path string) (e *Entity) {
-	if v.isFrozen() {
-		found, _ := v.entities.Get(namedEntity{path: path})
-		e = found.entity
-	} else {
+	if !v.isFrozen() {
 		e = v.byPath.Get(path)
+	} else if _, next := v.entities.Around(v.rankOf(path)); next != nil && next.base.Entity == path {
+		e = next
 	}
 	if e == nil {
 		if clean := record.CleanPath(path); clean != path {
@@ -65,16 +57,27 @@ func (v *View) Entity(path string) (e *Entity) {
 // Subtree yields the entities at and below a clean path, in order.
 func (v *View) Subtree(root string) iter.Seq2[string, *Entity] {
 	return func(yield func(string, *Entity) bool) {
-		visit := func(n namedEntity) bool { return yield(n.path, n.entity) }
-		if root == "" {
-			v.entities.Ascend(visit)
-			return
+		below := ranktree.Span[Entity]{View: &v.entities.View, Hi: v.entities.Len()}
+		if root != "" {
+			// "cam1-old" sorts between "cam1" and "cam1/x", so take the root apart.
+			if e := v.Entity(root); e != nil && !yield(root, e) {
+				return
+			}
+			below.Lo, below.Hi = v.rankOf(root+"/"), v.rankOf(root+string(rune('/'+1)))
 		}
-		// "cam1-old" sorts between "cam1" and "cam1/x", so take the root apart.
-		if e := v.Entity(root); e == nil || yield(root, e) {
-			v.entities.AscendRange(namedEntity{path: root + "/"}, namedEntity{path: root + string(rune('/'+1))}, visit)
+		for below.Lo < below.Hi {
+			for _, e := range below.Take(false) {
+				if !yield(e.base.Entity, e) {
+					return
+				}
+			}
 		}
 	}
+}
+
+// rankOf returns how many entities have paths that sort before one.
+func (v *View) rankOf(path string) int {
+	return v.entities.Search(ranktree.NoColumn, 0, func(e *Entity) bool { return e.base.Entity < path })
 }
 
 // EntitiesOf yields the entities whose rows a query may pick, in order.

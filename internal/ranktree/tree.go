@@ -20,6 +20,19 @@ func New[T any](width int) Tree[T] {
 	return Tree[T]{View: View[T]{width: uint16(width)}}
 }
 
+// Reset empties the tree and gives it a width. It keeps its room, if that is small and its own.
+func (t *Tree[T]) Reset(width int) {
+	t.thaw()
+	r := &t.tail
+	if r.epoch == t.epoch && int(r.stride) == width && !r.isMixed() && r.room < leafMin {
+		clear(r.items)
+		r.items, r.words = r.items[:0], r.words[:0]
+	} else {
+		*r = run[T]{}
+	}
+	t.body, t.len, t.width, t.source = nil, 0, uint16(width), 0
+}
+
 // Lend returns a view that later changes leave alone, in O(1). Any number of
 // readers may call it at once.
 func (t *Tree[T]) Lend() View[T] {
@@ -158,6 +171,28 @@ func (t *Tree[T]) Insert(rank int, item *T, keys []int64, mark uint64) {
 	} else {
 		t.insertBelow(t.roomyRoot(), rank-len(b.head.items), item, keys, mark)
 	}
+}
+
+// Replace puts another item in the entry at rank, in O(log n).
+func (t *Tree[T]) Replace(rank int, item *T) {
+	t.thaw()
+	r := &t.tail
+	if inBody := t.len - len(r.items); rank >= inBody {
+		rank -= inBody
+	} else if r = &t.ownBody().head; rank >= len(r.items) {
+		rank -= len(r.items)
+		n := &t.body.root
+		for t.ownNode(n); n.kids != nil; t.ownNode(n) {
+			var i int
+			if i, rank = n.locate(rank); rank == 0 {
+				n.items[i] = item
+			}
+			n = &n.kids[i]
+		}
+		r = &n.run
+	}
+	t.own(r)
+	r.items[rank] = item
 }
 
 // splitTail makes room in a full tail for an i-th entry. If that is near the end,

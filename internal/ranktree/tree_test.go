@@ -112,7 +112,7 @@ func (s *subject) remove(rank int) {
 
 // churn makes a burst of changes of one kind.
 func (s *subject) churn(rng *rand.Rand, size int) {
-	kind := rng.IntN(7)
+	kind := rng.IntN(8)
 	for range 1 + rng.IntN(size) {
 		n := len(s.want)
 		switch {
@@ -128,6 +128,10 @@ func (s *subject) churn(rng *rand.Rand, size int) {
 			s.remove(0)
 		case kind == 5:
 			s.remove(n - 1)
+		case kind == 6:
+			rank := rng.IntN(n)
+			s.want[rank] = new(*s.want[rank])
+			s.tree.Replace(rank, s.want[rank])
 		default:
 			s.remove(rng.IntN(n))
 		}
