@@ -164,7 +164,12 @@ type subscribers struct {
 	mu      sync.Mutex
 	current atomic.Pointer[subscriberList]
 	joined  uint64
+	routed  int                    // how many are in the router
+	ended   map[*Registration]bool // feeds that are detached, but still in the router
 }
+
+// endedShare is how many routed registrations there are for each ended feed that may stay.
+const endedShare = 32
 
 type subscriberList struct {
 	unfiltered  []*Registration             // in order
@@ -199,6 +204,7 @@ func (s *subscribers) add(reg *Registration) {
 		r.unfiltered = append(slices.Clip(r.unfiltered), reg)
 	} else {
 		r.filtered, r.hasFiltered = r.filtered.With(reg.filters[0], reg), true
+		s.routed++
 	}
 	if reg.lock != nil {
 		r.locks = append(slices.Clip(r.locks), reg.lock)
@@ -213,13 +219,40 @@ func (s *subscribers) remove(reg *Registration) {
 	if reg.filters == nil {
 		r.unfiltered = slices.DeleteFunc(slices.Clone(r.unfiltered), func(o *Registration) bool { return o == reg })
 	} else {
-		r.filtered = r.filtered.Without(reg.filters[0], reg)
+		r.filtered = s.unroute(r.filtered, reg)
 		r.hasFiltered = !r.filtered.IsEmpty()
 	}
 	if i := slices.Index(r.locks, reg.lock); i >= 0 {
 		r.locks = slices.Concat(r.locks[:i], r.locks[i+1:])
 	}
 	s.current.Store(&r)
+}
+
+// unroute takes a registration out of the router. That copies the list of all with a like
+// filter, so feeds, which hold nothing once they have ended, wait and leave in batches.
+func (s *subscribers) unroute(router query.Router[*Registration], reg *Registration) query.Router[*Registration] {
+	if reg.isFeed {
+		if s.ended == nil {
+			s.ended = map[*Registration]bool{}
+		}
+		s.ended[reg] = true
+	} else {
+		router = router.Without(reg.filters[0], reg)
+		s.routed--
+	}
+	if len(s.ended)*endedShare < s.routed {
+		return router
+	}
+	s.routed -= len(s.ended)
+	for first := range s.ended {
+		router = router.WithoutFunc(first.filters[0], func(o *Registration) bool {
+			ended := s.ended[o]
+			delete(s.ended, o)
+			return ended
+		})
+	}
+	s.ended = nil
+	return router
 }
 
 // A pick is the events of a commit from one index up to another.

@@ -27,9 +27,10 @@ type Store struct {
 	retentions []retention // in the order given
 	sleepers   sleepers
 	backlog    backlog
-	watched    bool // there has been a watcher
-	plansAhead bool // the journal takes the retentions' commits together with the write's
-	following  bool // this is a replica that has not been promoted
+	watched    bool  // there has been a watcher
+	wholeFeed  *feed // the latest for watchers without a filter
+	plansAhead bool  // the journal takes the retentions' commits together with the write's
+	following  bool  // this is a replica that has not been promoted
 
 	delivered   atomic.Uint64 // the last event that every subscriber has received, if watched
 	subscribers subscribers

@@ -96,6 +96,7 @@ type Registration struct {
 	lock      *lock.Lock // the one that the view takes, if that is known
 	list      *subscribers
 	isTrigger bool
+	isFeed    bool
 	number    uint64 // in order of registration
 	picks     []pick // of the commit being delivered, if there are filters; the writer's
 	detached  atomic.Bool

@@ -58,8 +58,14 @@ func (rt Router[T]) With(q Query, item T) Router[T] {
 
 // Without returns the router without an item that is under q.
 func (rt Router[T]) Without(q Query, item T) Router[T] {
+	return rt.WithoutFunc(q, func(o T) bool { return o == item })
+}
+
+// WithoutFunc returns the router without the items that drop picks, among those whose
+// queries differ from q only in their times. It costs O(1) for each that it is asked about.
+func (rt Router[T]) WithoutFunc(q Query, drop func(T) bool) Router[T] {
 	return rt.update(&q, q.Entity, func(list []route[T]) []route[T] {
-		return extendReach(slices.DeleteFunc(slices.Clone(list), func(r route[T]) bool { return r.item == item }), 0)
+		return extendReach(slices.DeleteFunc(slices.Clone(list), func(r route[T]) bool { return drop(r.item) }), 0)
 	})
 }
 

@@ -255,3 +255,45 @@ func TestAWatcherThatStaysBehindIsNotChargedForNamesThatItHasReturned(t *testing
 		}
 	}
 }
+
+func TestWatchersThatShareAQueueHaveTheirOwnLimitsAndEnds(t *testing.T) {
+	rows := frameRows("a", 1, 300)
+	store := storeOf(t)
+	_, gone := startWatch(t, store, rowstore.WatchOptions{})
+	gone.Close()
+	_, roomy := startWatch(t, store, rowstore.WatchOptions{})
+	want := insertRows(t, store, rows[0])
+	start := positionOf(store)
+	_, tight := startWatch(t, store, rowstore.WatchOptions{MaxLagBytes: 100 * rows[0].SizeBytes()})
+	for _, row := range rows[1:] {
+		want = append(want, insertRows(t, store, row)...)
+	}
+
+	_, err := takeQueued(tight)
+	requireCause(t, err, rowstore.ErrLagged)
+	require.Equal(t, start, tight.Position())
+	for i := range want {
+		events, err := roomy.Next(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, want[i:i+1], events)
+	}
+	require.Equal(t, positionOf(store), roomy.Position())
+}
+
+func TestClosingFilteredWatchersLeavesTheOthersTheirEvents(t *testing.T) {
+	store := storeOf(t)
+	watchers := make([]*rowstore.Watcher, 200)
+	for i := range watchers {
+		_, watchers[i] = startWatch(t, store, rowstore.WatchOptions{Filter: rowstore.Query{Entity: "a"}})
+	}
+	for i, watcher := range watchers {
+		n := uint64(2 * i)
+		written := insertRows(t, store, frameRow(n+1, "b", 0), frameRow(n+2, "a", 0))
+		for _, open := range watchers[i:] {
+			events, err := open.Next(t.Context())
+			require.NoError(t, err)
+			require.Equal(t, written[1:], events)
+		}
+		watcher.Close()
+	}
+}
