@@ -18,6 +18,10 @@ const (
 	maxRecipeBytes = 9 << 19
 	maxStrayBytes  = 1 << 19
 	shortPath      = 64
+
+	// A full cache admits one recipe in so many. Replacing a recipe costs more than
+	// making one, and a shape in frequent use still gets in soon.
+	admitOneIn = 32
 )
 
 type cache[T any] [cacheSets][cacheWays]atomic.Pointer[T]
@@ -64,11 +68,18 @@ func cachedRecipe(at []Stamp, cells []Cell) *recipe {
 	return nil
 }
 
-// cacheRecipe evicts no more than it must, so a program with a few too many
-// shapes still finds most of them.
-func cacheRecipe(rc *recipe) {
+// cacheRecipe reports whether it admitted the recipe. It evicts no more than it
+// must, so a program with a few too many shapes still finds most of them.
+func cacheRecipe(rc *recipe) bool {
+	if rc.shape.SoleBytes() > maxRecipeBytes/2 { // it would push everything else out
+		return false
+	}
 	recipes.mu.Lock()
 	defer recipes.mu.Unlock()
+	full := recipes.bytes+recipes.shapes.Bytes()+rc.bytes()+rc.shape.SoleBytes() > maxRecipeBytes
+	if full && rand.IntN(admitOneIn) != 0 {
+		return false
+	}
 	recipes.shapes.Add(rc.shape)
 	recipes.bytes += rc.bytes()
 	forgetRecipe(recipes.add(rc.hash, rc))
@@ -79,6 +90,7 @@ func cacheRecipe(rc *recipe) {
 			forgetRecipe(entry.Swap(nil))
 		}
 	}
+	return true
 }
 
 // forgetRecipe settles the account of a recipe that has left the cache, if any has.

@@ -1,8 +1,12 @@
 package record
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+
+	"github.com/rowstore-go/rowstore/internal/codec"
+	"github.com/rowstore-go/rowstore/internal/packed"
 )
 
 // The limits of a row.
@@ -34,11 +38,34 @@ func newUnfamiliar(id ID, entity string, at []Stamp, cells []Cell) (*Record, err
 	if err != nil {
 		return nil, err
 	}
-	if rc.shape.SoleBytes() > maxRecipeBytes/2 { // it would push everything else out
+	if !cacheRecipe(rc) {
 		return rc.build(newLayout(entity, rc.shape, hashPath(entity)), id, at, cells), nil
 	}
-	cacheRecipe(rc)
 	return rc.build(layoutFor(entity, rc.shape), id, at, cells), nil
+}
+
+// ReadFixed builds a record of a layout with no varying cell. The data starts with
+// its little-endian times and then its values, both in the shape's order. ReadFixed
+// returns the bytes that follow, or a nil record if anything is wrong.
+func ReadFixed(id ID, l *Layout, data []byte) (r *Record, rest []byte) {
+	sh := l.Shape
+	if id == (ID{}) || len(data) < int(sh.size) {
+		return nil, nil
+	}
+	r = allocate(l, id, int(sh.size))
+	for i := range sh.Timelines {
+		packed.SetWord(r, i, int64(binary.LittleEndian.Uint64(data)))
+		data = data[8:]
+	}
+	for i := range sh.Slots {
+		if s := &sh.Slots[i]; !s.IsCleared() {
+			if codec.Validate(s.Type, 1, data[:s.size]) != nil {
+				return nil, nil
+			}
+			data = data[copy(r.fixed(s), data[:s.size]):]
+		}
+	}
+	return r, data
 }
 
 // Malformed returns a record that has an id, an entity and an error, and nothing else.

@@ -93,3 +93,20 @@ func TestThousandsOfWideShapesStayInTheCache(t *testing.T) {
 
 	require.Less(t, testing.AllocsPerRun(3, buildAll)/shapes, 1.5)
 }
+
+// BenchmarkWideShapes cycles through shapes that share no component. 200 fit in the cache.
+func BenchmarkWideShapes(b *testing.B) {
+	for _, shapes := range []int{200, 500, 5000} {
+		b.Run(fmt.Sprint("shapes=", shapes), func(b *testing.B) {
+			cells := make([][]record.Cell, shapes)
+			for n := range cells {
+				for i := range 50 {
+					cells[n] = append(cells[n], rowtest.Cell(fmt.Sprint("component", n, "/", i), 1.0))
+				}
+			}
+			for n := 0; b.Loop(); n++ {
+				rowtest.Of(record.ID{Lo: 1}, "car", nil, cells[n%shapes]...)
+			}
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package storetest_test
 
 import (
+	"bytes"
 	"fmt"
 	"runtime"
 	"testing"
@@ -171,4 +172,18 @@ func BenchmarkLargeGC(b *testing.B) {
 			}
 		})
 	}
+}
+
+func BenchmarkLoad(b *testing.B) {
+	store, _ := benchStore(b)
+	var saved bytes.Buffer
+	if _, err := store.Snapshot().WriteTo(&saved); err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		if _, err := rowstore.Load(bytes.NewReader(saved.Bytes())); err != nil {
+			b.Fatal(err)
+		}
+	}
+	reportPerRow(b, benchRows)
 }

@@ -1,6 +1,11 @@
 package wire
 
-import "github.com/rowstore-go/rowstore/internal/record"
+import (
+	"slices"
+	"strings"
+
+	"github.com/rowstore-go/rowstore/internal/record"
+)
 
 // readBlock hands each of a block's changes to take.
 func readBlock(block []byte, version uint32, take func(Change) error) error {
@@ -21,17 +26,27 @@ type blockDecoder struct {
 	version uint32
 	shapes  []template
 	forms   []cellForm
-	paths   []string
+	paths   []blockPath
 
 	// Room for the row being read.
 	at    []record.Stamp
 	cells []record.Cell
 }
 
+// A blockPath is an entity path as a block gives it.
+type blockPath struct {
+	name string
+	// If the path's last row had a fixed template, these are its number and the
+	// row's layout. Further rows like it need no names checked.
+	shape  int
+	layout *record.Layout
+}
+
 // A template is a shape as a block gives it.
 type template struct {
 	timelines []record.Timeline
 	cells     []cellForm
+	fixed     bool // no cell varies, and the names are in a shape's order
 }
 
 func (d *blockDecoder) change() Change {
@@ -49,10 +64,22 @@ func (d *blockDecoder) change() Change {
 		return Change{}
 	}
 	if path > len(d.paths) {
-		d.paths = append(d.paths, d.name("entity path"))
+		d.paths = append(d.paths, blockPath{name: d.name("entity path")})
 	}
-	d.fill(&d.shapes[shape-1])
-	return Change{id, d.row(id, d.paths[path-1], d.at, d.cells)}
+	t, p := &d.shapes[shape-1], &d.paths[path-1]
+	if p.shape == shape {
+		if r, rest := record.ReadFixed(id, p.layout, d.rest); r != nil {
+			d.rest = rest
+			return Change{id, r}
+		}
+		// The row is damaged, and reading it field by field says how.
+	}
+	d.fill(t)
+	r := d.row(id, p.name, d.at, d.cells)
+	if r != nil && t.fixed {
+		p.shape, p.layout = shape, r.Layout()
+	}
+	return Change{id, r}
 }
 
 func (d *blockDecoder) template() (t template) {
@@ -64,6 +91,10 @@ func (d *blockDecoder) template() (t template) {
 	for i := range t.cells {
 		t.cells[i] = d.cellForm()
 	}
+	t.fixed = d.err == nil &&
+		!slices.ContainsFunc(t.cells, func(c cellForm) bool { return c.form == formVarying }) &&
+		slices.IsSortedFunc(t.timelines, record.Timeline.Compare) &&
+		slices.IsSortedFunc(t.cells, func(a, b cellForm) int { return strings.Compare(a.component.Name, b.component.Name) })
 	return t
 }
 
