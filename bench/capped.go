@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -89,20 +90,42 @@ func capWrite(metric string) func(*bench) {
 
 // capLatency times each write, from the one that reaches the cap until even the
 // largest store has replaced all its rows. Times include a reading of the clock.
+//
+// A store that allocates little would meet no collection in that time, so several
+// are started beside the writer, which goes on until they have all finished.
 func capLatency(suffix string) func(*bench) {
 	return func(b *bench) {
 		took := make([]time.Duration, b.scaled(1_000_000)+1)
+		const collections = 4
+		var collected atomic.Int32
+		due := make(chan struct{}, collections)
+		defer close(due)
+		go func() {
+			for range due {
+				runtime.GC()
+				collected.Add(1)
+			}
+		}()
 		runtime.GC()
-		start, last := time.Now(), time.Duration(0)
-		for i := range took {
+		var last, worst time.Duration
+		start, started := time.Now(), 0
+		for i := 0; i < len(took) || collected.Load() < collections; i++ {
+			if started < collections && i > (started+1)*len(took)/(collections+1) {
+				due <- struct{}{}
+				started++
+				last = time.Since(start)
+			}
 			b.add(1)
 			now := time.Since(start)
-			took[i], last = now-last, now
+			if i < len(took) {
+				took[i] = now - last
+			}
+			worst, last = max(worst, now-last), now
 		}
 		micros := func(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 		b.report("first"+suffix, micros(max(took[0], took[1]))) // one fills the store, the next evicts
 		slices.Sort(took)
 		b.report("p999"+suffix, micros(took[len(took)*999/1000]))
-		b.report("worst"+suffix, micros(took[len(took)-1]))
+		b.report("worst"+suffix, micros(worst))
 	}
 }
