@@ -21,7 +21,7 @@ func runIn(dir string, args ...string) error {
 
 func TestATinyRunPublishesEveryFigure(t *testing.T) {
 	dir := t.TempDir()
-	page, saved := filepath.Join(dir, "performance.md"), filepath.Join(dir, "results.json")
+	page, saved := filepath.Join(dir, "README.md"), filepath.Join(dir, "results.json")
 	require.NoError(t, os.WriteFile(page, []byte("above\n"+tablesBegin+"\nstale\n"+tablesEnd+"\nbelow\n"), 0o644))
 	require.NoError(t, runIn(dir, "-write"))
 

@@ -3,7 +3,7 @@
 // root:
 //
 //	go run -C bench .                  # every figure
-//	go run -C bench . -write           # and update docs/performance.md and .svg
+//	go run -C bench . -write           # and update README.md and docs/performance.svg
 //	go run -C bench . -work gc -write  # measure one again, and keep the others
 //	go run -C bench . -work "" -write  # only redraw
 //	go run -C bench . -targets -work regular -n 1000000 -engines rowstore,handrolled
@@ -58,9 +58,9 @@ func parseFlags(args []string) (o options, err error) {
 	flags.IntVar(&o.reps, "reps", 3, "repetitions; the median is reported")
 	flags.BoolVar(&o.verbose, "v", false, "log every sample")
 	flags.BoolVar(&o.targets, "targets", false, "print this run's ratios, and exit 1 if one misses its target")
-	flags.BoolVar(&o.write, "write", false, "merge this run into -results, and draw the tables and chart in -docs from that")
+	flags.BoolVar(&o.write, "write", false, "merge this run into -results, and redraw the tables in the README beside it and the chart in -docs")
 	flags.StringVar(&o.results, "results", "results.json", "the `file` of saved results")
-	flags.StringVar(&o.docs, "docs", "../docs", "the `directory` of performance.md and performance.svg")
+	flags.StringVar(&o.docs, "docs", "../docs", "the `directory` of performance.svg")
 	flags.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile to this `file`")
 	if err := flags.Parse(args); err != nil {
 		return o, err

@@ -93,7 +93,7 @@ func (r *results) adopt(s setup) error {
 	return nil
 }
 
-// publish saves the results, then draws them in the docs directory.
+// publish saves the results, lists them in the README beside them, and draws them in the docs directory.
 func (r results) publish(path, docs string) error {
 	if len(r.Samples) == 0 {
 		return errors.New("no results to write")
@@ -106,6 +106,6 @@ func (r results) publish(path, docs string) error {
 		return err
 	}
 	return errors.Join(
-		writeTables(filepath.Join(docs, "performance.md"), r),
+		writeTables(filepath.Join(filepath.Dir(path), "README.md"), r),
 		os.WriteFile(filepath.Join(docs, "performance.svg"), []byte(chart(r)), 0o644))
 }
