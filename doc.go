@@ -1,47 +1,64 @@
-// Package rowstore is an embeddable row store whose every change is an event.
-// It holds live data in a bounded heap, and keeps derived indexes exactly up
-// to date.
+// Package rowstore is an in-memory store of immutable, time-stamped rows, in which every
+// change is an event. It holds live data in a bounded heap, and keeps derived indexes
+// exactly up to date.
 //
-// # The model
+//	frame := rowstore.SequenceTimeline("frame")
+//	speed := rowstore.NewComponent[float64]("speed")
 //
-// A [Row] is immutable: a unique [RowID], an [EntityPath], a time on each of
-// some timelines, and one [Cell] of values for each of its components. A row on
-// no [Timeline] is static. A typed [Component] makes cells and reads them back.
+//	store, err := rowstore.New()
+//	if err != nil {
+//		return err
+//	}
+//	row := rowstore.NewRow("cars/1", rowstore.TimePoint{frame.At(10)}, speed.Cell(88))
+//	if _, err := store.Insert(row); err != nil {
+//		return err
+//	}
+//	v, ok := speed.LatestAt(store, "cars/1", frame.At(12)) // 88, true
 //
-// A [Store] only ever adds or removes whole rows. One such change is a
-// [StoreDiff]; a diff numbered by its store is a [StoreEvent]; events that take
-// effect together are a commit. Every write is one commit, all or nothing. Rows
-// leave by [WithRetention], [Store.GC] or deletion, and never without an event.
+// # Rows
 //
-// [Store.Update] reads and then writes with nothing in between, and a [Rule] may
-// refuse any write or add to its commit.
+// A [Row] describes one entity, which is named by an [EntityPath] such as "cars/1". It has
+// a unique [RowID] and one or more cells. A [Cell] holds the values of a [Component], which
+// is a name with a Go type. A row may also have a time on one or more timelines; a
+// [Timeline] is an axis such as a frame counter or the wall clock. A row with no time is
+// called static.
 //
-// A [StoreView] folds events into an index or a summary. When a write returns,
-// every view has seen it; package live builds views of current values. A [Trigger]
-// answers events with more diffs. A [Watcher] takes them to another goroutine, and
-// resumes from a [Position].
+// A [Store] and its snapshots are read through [Reader], which gives the latest value at a
+// time, ranges, counts, pages and summaries. A [Snapshot] costs O(1) and never changes.
 //
-// A store and its snapshots are read through [Reader]: the latest value at a
-// time, ranges, counts, pages, and a [Window] of a series' minimum, sum and maximum.
-// A [Snapshot] costs O(1) and never changes.
+// # Writes and events
 //
-// A store lives in memory. [Snapshot.WriteTo] and [Load] save and restore one;
-// a [Journal] records each [Commit], for a restart or for a [Replica].
+// A store only ever adds or removes whole rows. One such change is a [StoreDiff], and once
+// the store has numbered it, it is a [StoreEvent]. Each write is atomic, and its events are
+// called a commit. [Store.Update] is a transaction that reads and then writes. Rows are
+// removed by [WithRetention], by [Store.GC] or by deletion, and always with an event.
 //
-// # Traps
+// Package live turns events into tables of joins, groups and totals. To handle events
+// yourself, there are four choices:
 //
-//   - A static cell wins over every timed cell of its component, however new.
-//     To go back to timed values, delete the static rows.
-//   - An id is accepted once in a store's life. To put a removed row back, or
-//     to change one, use [Row.With], which takes a new id.
-//   - GC goes in id order, not time order. Rows whose ids come from a fast
-//     clock go last, and those with counter ids go first.
-//   - A component has one type, and a timeline one kind, across the whole store
-//     for as long as any row uses it.
-//   - Rules, views and triggers run on the writer's goroutine, so a slow one slows
-//     writes. They must not write to their own store, or keep the slice they are lent.
-//   - A view that is read from another goroutine, or fed by several stores,
-//     needs a lock: see [Guard].
-//   - Snapshots and views keep the rows they hold in memory after the store has
-//     let them go.
+//   - A [StoreView] keeps an index or a summary, and is up to date when a write returns.
+//   - A [Rule] sees a write first, and may refuse it or add rows to it.
+//   - A [Trigger] responds to a commit with another one.
+//   - A [Watcher] receives commits on another goroutine, and can resume from a [Position].
+//
+// # Saving
+//
+// [Snapshot.WriteTo] and [Load] save and restore a store. A [Journal] records each
+// [Commit] as it is made, so that the store can survive a crash or feed a [Replica].
+//
+// # Caveats
+//
+//   - A static cell wins over every timed cell of its component, however new. To go back
+//     to timed values, delete the static rows.
+//   - A store accepts each id only once. To put a removed row back, or to change one, use
+//     [Row.With], which takes a new id.
+//   - Garbage collection removes rows in order of id, not of time. Rows whose ids come
+//     from a fast clock are removed last, and those with counter ids first.
+//   - A component has one type, and a timeline one kind, across the whole store for as
+//     long as any row uses it. [NewComponent] lists the ways in which a type may change.
+//   - Rules, views and triggers run on the writer's goroutine, so a slow one slows writes.
+//     They must not write to their own store, or keep the slice that they are passed.
+//   - A view that is read from another goroutine, or fed by several stores, needs a lock.
+//     See [Guard].
+//   - Snapshots and views keep their rows in memory after the store has removed them.
 package rowstore
