@@ -68,11 +68,11 @@ func (c Cell) String() string {
 	return string(text)
 }
 
-// ClearSubtree returns the diffs that despawn root and every entity below it: for
-// each, a row at a time point that clears the components that have a timed value
-// at any of its stamps. It skips components with a static cell, which a timed row
-// cannot override, and entities with nothing to clear. Past 4,096 components an
-// entity gets several rows. The root "" is the whole store.
+// ClearSubtree returns the diffs that clear root and every entity below it. Each entity gets
+// a row at the given time point, which clears the components that have a timed value at any
+// of those times. It skips components with a static cell, which a timed row cannot override,
+// and entities with nothing to clear. Past 4,096 components an entity gets several rows. The
+// root "" is the whole store.
 //
 // With an empty time point it clears the static values instead. Beware: a static
 // clear hides timed values too, even later ones, until its row is deleted.

@@ -181,8 +181,9 @@ func (c Component[T]) AllAt(r Reader, root EntityPath, at Stamp) iter.Seq2[Entit
 
 // Range yields the time and first value of each of one entity's rows during a
 // range, by (time, id), from the store as it was when the loop began. Static
-// rows and cleared cells are skipped. It costs O(log n) plus O(1) a row. It is
-// several times faster for a row's first number by name, while its times are in order.
+// rows and cleared cells are skipped. It costs O(log n) plus O(1) a row. It is several times
+// faster if the entity's times are in order and the component is the first by name, among
+// those of its row, that holds a single number.
 func (c Component[T]) Range(r Reader, entity EntityPath, during TimeRange) iter.Seq2[int64, T] {
 	return func(yield func(int64, T) bool) {
 		q := Query{Entity: entity, Component: c.Name(), During: during}.filter()

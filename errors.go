@@ -19,9 +19,9 @@ var (
 	ErrRowIDReused = errors.New("row id reused")
 
 	// ErrRowIDExpired is returned for a row whose id was removed long ago, or
-	// lies between two such ids. An unused id can lie there if it was made long
-	// before the write, for which the remedy is [Row.With]; or if ids are random, for
-	// which it is ids that sort by time.
+	// lies between two such ids. This can happen to an id that was never used. If the id was
+	// made long before the write, use [Row.With] to get a new one. If your ids are random, use
+	// ids that sort by time instead.
 	//
 	// A row from [NewRow] or Row.With that no store has removed is accepted however
 	// long it has waited. The exception is a store that may have removed a copy of it:
@@ -76,8 +76,8 @@ var (
 	ErrClosed = errors.New("closed")
 
 	// ErrViewPanic goes to the error handler and [Registration.Err] when a
-	// callback panics or exits its goroutine, and is detached. The handler also
-	// hears it for a [Rule] that does so under a trigger's diffs.
+	// callback panics or exits its goroutine, and is detached. The handler also receives it when
+	// a [Rule] panics while checking a trigger's diffs.
 	ErrViewPanic = errors.New("callback failed")
 
 	// ErrCascade goes to the error handler when triggers keep answering one

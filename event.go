@@ -48,14 +48,14 @@ func (e StoreEvent) IsReplay() bool { return e.EventID == 0 && e.Kind == Additio
 // [Store.WatchFrom]. An [EventID] is not safe for that. After a crash under group
 // commit, or a restore from a backup, a store gives the same ids to other events.
 //
-// A position outlives the process, in its text form. It is good on the reopened
-// journal, on any replica that has reached it, and on a promoted one. Positions
-// are comparable with ==. The zero Position is no place.
+// A position outlives the process, in its text form. It is valid on the reopened journal, on
+// any replica that has reached it, and on a promoted one. Positions are comparable with ==.
+// The zero Position is no place.
 //
 // Each [New], [Load] and [Replica.Promote] starts a history of its own at its first
-// commit, and a store remembers the last 1,024 that led to it. At event 0 a position
-// depends on the [StoreID] alone. So it does in data of format version 1, within
-// which divergence goes unnoticed.
+// commit, and a store remembers the last 1,024 that led to it. At event 0, and in data of
+// format version 1, a position identifies its history only by the [StoreID], so divergence
+// there is not detected.
 type Position struct {
 	history uint64 // see [history.Name]
 	event   EventID

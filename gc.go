@@ -9,14 +9,15 @@ import (
 
 // GCOptions says how much to collect, and what to spare.
 //
-// The protections other than Protect go by cells. A cleared cell counts for them
-// only while there is a live value for it to hide. So under ProtectLatest, a
-// despawned entity loses its values first, and then the row that cleared them.
+// The protections other than Protect are decided for each cell. A cleared cell is a
+// tombstone, which is protected only while an older value exists that would reappear without
+// it. So under ProtectLatest, an entity whose components have all been cleared loses its
+// values first, and then the row that cleared them.
 //
 // Whatever the options, collecting does not make a cleared value current again. A
 // component's last row on a timeline, or its last static row, stays if it is a clear that
-// hides a value. Rows that only keep each other in this way go together. A value that
-// arrives after its clear has gone is new.
+// hides a value. Rows that are kept only for each other's sake are removed together. A value
+// that is inserted after the clear has been removed is current, even if its time is earlier.
 type GCOptions struct {
 	// Target is required.
 	Target GCTarget
@@ -25,17 +26,17 @@ type GCOptions struct {
 	ProtectLatest int
 	// Protect spares the rows that match any of these.
 	Protect []Query
-	// IncludeStatic gives up the protection of the static rows that decide a
-	// LatestAt. Superseded ones are ordinary garbage either way.
+	// IncludeStatic allows a component's latest static row to be removed too. Older static rows
+	// are never protected by default.
 	IncludeStatic bool
 	// Budget limits how long a collection takes; 0 means no limit. It is not
 	// checked until one row has gone, so every collection makes progress.
 	Budget time.Duration
-	// Scope, unless it is the zero Query, is the only rows that are removed or
-	// counted. KeepRows, KeepBytes and DropFraction measure just those, in bytes by
-	// their share of [Stats.Bytes], and KeepLast takes its greatest time from them. So a
-	// noisy subtree cannot push out a quiet one. Protections are still judged over the
-	// whole store. Descending is ignored.
+	// Scope, unless it is the zero Query, picks the only rows that are removed or counted.
+	// KeepRows, KeepBytes and DropFraction measure just those, in bytes by their share of
+	// [Stats.Bytes], and KeepLast takes its greatest time from them. So a noisy subtree cannot
+	// push out a quiet one. Protections are still judged over the whole store. Descending is
+	// ignored.
 	Scope Query
 	// Fair shares a [KeepBytes] or [KeepRows] target among the children of Scope.Entity, each
 	// with its subtree, or with no Scope among the top-level paths. The next row to go is the
@@ -147,25 +148,25 @@ func KeepRows(n int) GCTarget {
 	return gcTarget(sweep.Target{Kind: sweep.KeepRows, N: int64(n)}).unless(n < 0, "the count is negative")
 }
 
-// MaxAge removes the rows that are more than d old. A row's age goes by its
-// [RowID.Time]; but if this process made the id, it is at least the time that has
-// really passed since, even if the wall clock has jumped. Rows with counter ids
-// have no age, and stay.
+// MaxAge removes the rows that are more than d old. A row's age is measured from its
+// [RowID.Time]. If this process made the id, the age is at least the time that has really
+// passed, even if the wall clock has jumped. Rows with counter ids have no age, and stay.
 func MaxAge(d time.Duration) GCTarget {
 	return gcTarget(sweep.Target{Kind: sweep.MaxAge, N: int64(d)}).unless(d < 0, "the age is negative")
 }
 
-// MaxAgeOn is [Horizon] at the wall clock less d, on a timestamp timeline. It goes by
-// the rows' own times, where [MaxAge] goes by their ids; and unlike under [KeepLast],
-// one row far in the future harms no other. As a retention it may keep rows up to
-// d/16 longer.
+// MaxAgeOn removes the rows whose time on a timestamp timeline is more than d in the past,
+// and keeps the same older rows as [Horizon] does. It uses the rows' own times, whereas
+// [MaxAge] uses their ids. Unlike under [KeepLast], a row far in the future does not expire
+// the others. As a retention it may keep rows up to d/16 longer.
 func MaxAgeOn(tl Timeline, d time.Duration) GCTarget {
 	return gcTarget(sweep.Target{Kind: sweep.MaxAgeOn, N: int64(d), Timeline: tl.tl}).
 		unless(d < 0, "the age is negative").
 		unless(tl.Kind() != Timestamp || tl.Name() == "", "it needs a timestamp timeline")
 }
 
-// KeepLast is [Horizon] at the timeline's greatest live time less span.
+// KeepLast removes the rows that are more than span behind the latest time that any row has
+// on a timeline. It keeps the same older rows as [Horizon] does.
 //
 // One row with a time far ahead therefore expires the rest. And a value that
 // arrives behind the horizon can revive an entity whose clear has been collected.

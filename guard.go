@@ -29,8 +29,8 @@ type guard interface {
 // read it. Register the result, and reach v only through [Guarded.Read].
 //
 // While it handles one store's commit, the view may write to another store that feeds
-// it. It then receives that commit as soon as its present call returns, by when the
-// other store may have moved on.
+// it. It then receives that commit as soon as its present call returns. By then the other
+// store may have made further commits.
 func Guard[V StoreView](v V) *Guarded[V] { return &Guarded[V]{lock: lock.New(), view: v} }
 
 // OnEvents passes a commit to the view.
@@ -51,8 +51,8 @@ func (g *Guarded[V]) OnEvents(events []StoreEvent) {
 //
 // f may call Read again, on any guard or live graph. If that would deadlock and no
 // other call can be refused instead, as when two goroutines nest two guards in opposite
-// orders, Read panics with an error that wraps [ErrReentrantWrite]. So it does when it
-// is called by the guarded view itself.
+// orders, Read panics with an error that wraps [ErrReentrantWrite]. Read also panics if the
+// guarded view itself calls it.
 func (g *Guarded[V]) Read(f func(V)) {
 	switch {
 	case g.lock.TryLock():

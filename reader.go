@@ -92,9 +92,9 @@ func (s *Store) Get(id RowID) (Row, bool) {
 }
 
 // LatestAt returns the row that gives an entity's component its value at a
-// time. That is the static row with the highest id that has the component or,
-// failing that, the row with the greatest time not after at, ties going to the
-// highest id. It is false if there is none or that row's cell is cleared.
+// time. If any static rows have the component, that is the one with the highest id.
+// Otherwise it is the row with the greatest time that is not after at, and among equal times
+// the highest id. The result is false if there is none or that row's cell is cleared.
 //
 // A static cell wins over every timed one, however new. LatestAt costs
 // O(log n), however rare the component.
@@ -241,7 +241,8 @@ type Window struct {
 	// window that has only NaNs.
 	Count, NaNs int
 	Sum         float64
-	// First and Last go by (time, id). Of equal extremes, Min and Max are the first.
+	// First and Last are in order of time and then of id. If several samples share the least or
+	// greatest value, Min and Max are the first of them.
 	Min, Max, First, Last Sample
 }
 
@@ -251,8 +252,8 @@ type Window struct {
 // field was added or renamed, is left out.
 //
 // Windows start at multiples of width, negative times included, and are cut to
-// during; so they keep still as a live range slides. Width 0 gives one window for the
-// whole range. Those with no rows are left out.
+// during; so their bounds do not shift as a range slides forward. Width 0 gives one window
+// for the whole range. Those with no rows are left out.
 //
 // The first call on some rows scans them. After that a window costs O(log n), from
 // summaries that stay in the index, outside any cap: about 2 bytes a row for each

@@ -55,13 +55,13 @@ func newReplica(s *Store, c config) (*Replica, error) {
 // Store returns the store, to read and to register on. It is always the same.
 func (r *Replica) Store() *Store { return r.store }
 
-// Apply makes a commit of the leader's, all or nothing, and tells the views. It
-// must be the same store's next commit, and the replica must not have been
-// promoted; otherwise Apply gets [ErrInvalidArgument]. If the commit is from another
-// history, as after the leader was restored from a backup, the error wraps
-// [ErrDiverged] too: the replica can never catch up, and must be replaced.
+// Apply applies one of the leader's commits atomically, and passes it to the views. It must
+// be the same store's next commit, and the replica must not have been promoted; otherwise
+// Apply gets [ErrInvalidArgument]. If the commit is from another history, as after the
+// leader was restored from a backup, the error wraps [ErrDiverged] too: the replica can
+// never catch up, and must be replaced.
 //
-// The ids were judged by the leader, and are not judged again.
+// The leader has checked that the rows' ids were unused, so Apply does not check that again.
 func (r *Replica) Apply(c Commit) error {
 	s := r.store
 	return s.exclude(func() error {
@@ -157,9 +157,9 @@ func (r *Replica) Promote(j Journal) error {
 //
 //	AppendAll(commits []Commit) error
 //
-// It is then given a commit together with those of the retentions that follow it, as far
-// as the first that a trigger receives. They take effect one by one, with the views
-// called in between.
+// AppendAll is given a commit together with the retentions' commits that follow it, up to
+// and including the first commit that a trigger receives. They take effect one by one, with
+// the views called in between.
 type Journal interface {
 	// Append records a commit, which it may keep. It is called in order and
 	// never twice at once. Meanwhile the store reads as it was before the

@@ -12,15 +12,15 @@ import (
 
 // WithRetention has the store collect after every write, as [Store.GC] would.
 // The target must be [KeepBytes], [KeepRows], [MaxAge], [MaxAgeOn] or [KeepLast]; or
-// [Everything], if ProtectLatest is above 0. With ProtectLatest of 1, that makes a
-// store of current values, in which a despawned entity leaves nothing; so a late row
-// can bring one back.
+// [Everything], if ProtectLatest is above 0. Everything with a ProtectLatest of 1 makes a
+// store of current values. There, an entity whose components have all been cleared leaves no
+// rows, so a row that arrives late can bring it back.
 //
 // After a write and its triggers' commits, each retention runs as a commit of its own,
 // before the write returns. They run in the order given, except that a size target waits for
-// those whose scopes lie strictly inside its own. Each obeys its own protections and no
-// other's. The amortised cost does not grow with the number of protected rows or entities,
-// nor with that of the scopes that the write misses.
+// those whose scopes lie strictly inside its own. Each retention obeys only its own
+// protections. The amortised cost does not grow with the number of protected rows or
+// entities, nor with that of the scopes that the write misses.
 //
 // A write that changes nothing runs no retention, so an idle store keeps rows past their age
 // unless you call [Store.RunRetention]. A write that a rule, Update's function or the journal
@@ -29,7 +29,8 @@ import (
 //
 // If protected rows alone exceed a size target, writes still succeed. [Stats.OverTarget] is
 // then true, and the error handler receives [ErrOverTarget] each time that a retention goes
-// over. So it does when a row that exceeds KeepBytes by itself is removed ahead of older rows.
+// over. The handler also receives that error when a row that exceeds KeepBytes by itself is
+// removed ahead of older rows.
 func WithRetention(opts GCOptions) Option {
 	return func(c *config) error {
 		if err := opts.check(); err != nil {
@@ -48,8 +49,9 @@ func WithRetention(opts GCOptions) Option {
 
 // RunRetention removes rows as they reach the age of a [MaxAge] or [MaxAgeOn] retention, at
 // most a sixteenth of that age late, with no write needed. It also finishes collections that
-// ran out of Budget. It starts with what is due already, and then sleeps until more is. On a
-// replica it waits for [Replica.Promote]. A store starts no goroutine, so start one for it:
+// ran out of Budget. It first removes the rows that have already expired, and then sleeps
+// until more do. On a replica it waits for [Replica.Promote]. A store starts no goroutine,
+// so start one for it:
 //
 //	go func() { log.Println("retention stopped:", store.RunRetention(ctx)) }()
 //

@@ -233,8 +233,8 @@ func innerCells(cells []Cell) []record.Cell { return *(*[]record.Cell)(unsafe.Po
 
 func (s Stamp) inner() record.Stamp { return record.Stamp{Timeline: s.Timeline.tl, Time: s.Time} }
 
-// A RowID names one row for good. It is a 128-bit number whose high half is the
-// Unix time in nanoseconds at which it was made, or 0 for a plain counter.
+// A RowID identifies one row permanently. It is a 128-bit number whose high half is the Unix
+// time in nanoseconds at which it was made, or 0 for a plain counter.
 //
 // RowIDs are comparable with ==. Their text and binary forms have a fixed width
 // and sort as the ids do. The zero RowID names no row.
@@ -244,7 +244,7 @@ const rowIDTextLen = 2 * record.IDBytes
 
 // NewRowID returns an id greater than every id it has returned in this process,
 // even if the clock steps back, and distinct from those of other processes. It
-// is safe for concurrent use, and takes no lock while the clock runs true.
+// is safe for concurrent use, and takes no lock unless the clock has jumped.
 //
 // Ids keep rising across a restart, too. Once a store has been loaded, reopened or
 // replicated, NewRowID is above every id in it that its writer's own NewRowID made.

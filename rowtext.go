@@ -290,7 +290,7 @@ func (p *EntityPath) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// MarshalText is as [EntityPath.MarshalText].
+// MarshalText returns the name, quoted as [EntityPath.MarshalText] quotes a path.
 func (n ComponentName) MarshalText() ([]byte, error) { return quoteName(string(n)), nil }
 
 // UnmarshalText reads what [ComponentName.MarshalText] writes.

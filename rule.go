@@ -7,8 +7,9 @@ import (
 )
 
 // A Rule sees a write before it takes effect. It may refuse the write, by
-// returning an error, or return more diffs for the same commit. So a constraint
-// binds every writer, and no crash can part a rollup from its sample.
+// returning an error, or return more diffs for the same commit. Those diffs are committed
+// atomically with the write, so a crash keeps both or neither. A rule does not see the diffs
+// that a later rule adds, so put the rules that check constraints last.
 //
 // The three kinds of callback:
 //
@@ -16,23 +17,24 @@ import (
 //	a trigger  adds a later commit   to react, to retention too; it cannot stop the write
 //	a rule     joins the commit      to refuse a write, or add what must never be missing
 //
-// before, and every view, show the store as it was before the write. diffs are the
-// write's and then those that earlier rules added. They are well formed, and each
-// removal carries the whole row that it removes. The slice is lent: do not change
-// or keep it.
+// The reader before shows the store as it was before the write, and so does every view. The
+// diffs are those of the write, followed by those that earlier rules added. They are well
+// formed, and each removal carries the whole row that it removes. The slice is valid only
+// during the call, so do not change or keep it.
 //
 // A rule may see a write that then fails, so it must have no side effects. It is a
 // callback: a write from it gets [ErrReentrantWrite].
 type Rule func(before Reader, diffs []StoreDiff) (more []StoreDiff, err error)
 
 // WithRule adds a rule, and may be repeated. Each rule runs once a write, in the
-// order given. Rules hear every write that has diffs, and each trigger's diffs;
-// they do not hear GC, retention, or the commits that a [Replica] follows.
+// order given. Rules are called for every write that has diffs, and for each trigger's
+// diffs. They are not called for garbage collection, or for the commits that a [Replica]
+// follows.
 //
 // A rule's error, which is returned wrapped, or a bad diff among those that it
-// adds, fails the whole write. If it panics, so does the write, with nothing
-// changed; under a trigger's diffs the error handler hears [ErrViewPanic] instead.
-// The rule stays in either case.
+// adds, fails the whole write. If the rule panics, so does the write, and nothing is
+// changed. If the diffs were a trigger's, the error handler receives [ErrViewPanic] instead.
+// The rule stays registered in either case.
 //
 // [Store.Insert] returns its own row's event. The other writes return the whole
 // commit, with the added diffs last. A nil rule gets [ErrInvalidArgument].

@@ -126,8 +126,8 @@ func WithID(id StoreID) Option {
 //
 // The handler runs on the writer's goroutine, before the write returns and with
 // no lock held. So it may write to the store, and may be called by several
-// goroutines at once. What goes wrong in its own writes comes back to it, until
-// four calls are nested; then it is logged instead.
+// goroutines at once. Errors from the handler's own writes are passed to it too. Once four
+// calls are nested, they are logged instead.
 func WithErrorHandler(handle func(error)) Option {
 	return func(c *config) error {
 		if handle == nil {

@@ -2,10 +2,9 @@ package rowstore
 
 import "slices"
 
-// A Trigger answers a commit with more changes. It is called as a [StoreView]
-// is, on the same terms, and returns the diffs to apply, if any. They are a commit
-// of their own, which a crash may cut off; for diffs that must be in the same
-// commit, use a [Rule].
+// A Trigger responds to a commit with more changes. It is called as a [StoreView] is, on the
+// same terms, and returns the diffs to apply, if any. They make a separate commit, which a
+// crash can lose. For diffs that must be in the same commit, use a [Rule].
 type Trigger func(events []StoreEvent) []StoreDiff
 
 // The most that one write may cascade.
@@ -15,15 +14,15 @@ const (
 )
 
 // RegisterTrigger calls t with every later commit, its own and retention's
-// included. There is no replay, so a first event id other than 1 shows that it
-// came late.
+// included. The trigger is not given the rows that are already there, so a first event id
+// other than 1 shows that it has missed some commits.
 //
-// The diffs of each call are applied as one further commit, once every callback
-// has heard the present one and before the write returns. If they fail, the
-// error handler hears and the write stands. It also hears, with [ErrCascade],
-// when one write leads to more than 4,096 such commits or a chain of more than
-// 64; further diffs are then dropped until that write returns. Answers to the commits
-// of different retentions do not make a chain.
+// The diffs of each call are applied as one further commit, once every callback has received
+// the present one and before the write returns. If they fail, the error handler receives the
+// error, and the original write stands. The handler also receives [ErrCascade] when one
+// write leads to more than 4,096 such commits or a chain of more than 64; further diffs are
+// then dropped until that write returns. Answers to the commits of different retentions do
+// not make a chain.
 //
 // A nil trigger or a bad option gets [ErrInvalidArgument].
 func (s *Store) RegisterTrigger(t Trigger, opts ...ViewOption) (*Registration, error) {

@@ -12,16 +12,17 @@ import (
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
-// A StoreView folds a store's events into an index or a summary.
+// A StoreView keeps an index or a summary up to date from a store's events.
 type StoreView interface {
 	// OnEvents gets one commit. A store calls it once for each commit, in event
 	// order, on the writer's goroutine, and never twice at once; meanwhile the
 	// store reads exactly as of that commit.
 	//
-	// The slice is lent: do not change or keep it. Its rows may be kept.
-	// OnEvents must not write to or register on the calling store, and gets
-	// [ErrReentrantWrite] if it tries. The store cannot see it wait for another
-	// goroutine that does so, which deadlocks. If it panics, the view is detached.
+	// The slice is valid only during the call, so do not change or keep it. Its rows may be
+	// kept. OnEvents must not write to or register on the calling store, and gets
+	// [ErrReentrantWrite] if it tries. If it waits for another goroutine that writes to the
+	// store, the program deadlocks, since the store cannot detect that. If it panics, the view
+	// is detached.
 	OnEvents(events []StoreEvent)
 }
 

@@ -118,13 +118,14 @@ func (s *Store) lastDelivered() Position {
 	return Position{}
 }
 
-// A Watcher queues a store's commits for another goroutine, and never slows
-// writers. It is safe for concurrent use. Close it when done.
+// A Watcher queues a store's commits for another goroutine. Writers never wait for that
+// goroutine, though queueing a commit and waking it take them a little time. It is safe for
+// concurrent use. Close it when done.
 //
 // If a write takes the queue past its limit, the queue is dropped and the
 // watcher ends with [ErrLagged]; to recover, call [Store.WatchFrom] with its
-// position, or [Store.Watch] again. One write of any size, with the commits that
-// follow from it, does not lag a watcher whose queue was empty.
+// position, or [Store.Watch] again. If the queue was empty, one write of any size is always
+// accepted, together with the commits that follow from it.
 type Watcher struct {
 	feed   *feed
 	maxLag int64
@@ -156,9 +157,9 @@ func (w *Watcher) end(delivered Position, err error) {
 }
 
 // Next returns the next commit's matching events; the slice is the caller's. If
-// none is queued it waits, and returns ctx's error if that ends first, after
-// which the watcher is still good. So to drain the queue and stop, cancel ctx.
-// Once the watcher has ended, Next returns [ErrLagged] or [ErrClosed].
+// none is queued it waits, and returns ctx's error if that ends first, after which the
+// watcher can still be used. So to drain the queue and stop, cancel ctx. Once the watcher
+// has ended, Next returns [ErrLagged] or [ErrClosed].
 func (w *Watcher) Next(ctx context.Context) ([]StoreEvent, error) {
 	for {
 		ended := ctx.Err() // before the pop, so that no earlier commit is left behind
@@ -237,7 +238,7 @@ func (w *Watcher) popPast() (events []StoreEvent) {
 
 // Position returns the place after the last commit that Next has returned, or that
 // the filter has passed over. [Store.WatchFrom] goes on from there with the commit
-// that Next would return. It stays good once the watcher has ended.
+// that Next would return. The position remains valid after the watcher has ended.
 func (w *Watcher) Position() Position {
 	// Look at the store first: what it had delivered by then is in the queue by now.
 	delivered := w.feed.store.lastDelivered()
@@ -259,7 +260,8 @@ func (w *Watcher) position(delivered Position) Position {
 	return w.reached
 }
 
-// Close ends the watcher and drops its queue. It is safe anywhere, and twice.
+// Close ends the watcher and drops its queue. It may be called from anywhere, and more than
+// once.
 func (w *Watcher) Close() {
 	delivered := w.feed.store.lastDelivered()
 	w.feed.mu.Lock()

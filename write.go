@@ -45,8 +45,8 @@ func (s *Store) InsertBatch(rows []Row) ([]StoreEvent, error) {
 //
 // So of several writers that replace the same row, just one succeeds. That is all
 // that Apply guards against. It does not notice a newer row that was added beside
-// old, nor any change to other rows or to views. To write on the strength of what
-// you have read, use [Store.Update].
+// old, nor any change to other rows or to views. To make a write depend on what you have
+// read, use [Store.Update].
 func (s *Store) Apply(diffs ...StoreDiff) ([]StoreEvent, error) {
 	draft := appendDraft(nil, diffs)
 	return s.draftAndSubmit(func() []StoreEvent { return draft })
