@@ -8,7 +8,7 @@ import (
 )
 
 // An Entity is the rows of one path. In a store of current values most have just one
-// row, so that is held directly, and has tables only while a commit changes it.
+// row, so that is held directly, and gets tables only when a second row comes.
 type Entity struct {
 	*tables                // nil while the lone row is all there is
 	base    *record.Layout // that of the first table

@@ -69,7 +69,7 @@ func (ix *Index) Add(r *record.Record) (*Entity, error) {
 // isPlain reports whether an entity, which may be nil, can be changed in place, and
 // its first table has rows of a layout and no other.
 func (ix *Index) isPlain(e *Entity, l *record.Layout) bool {
-	return e != nil && e.epoch == ix.epoch && e.tables != nil && (e.base == l || e.base.Shape == l.Shape) && !e.isMixed() && !e.IsEmpty()
+	return e != nil && e.epoch == ix.epoch && e.lone == nil && (e.base == l || e.base.Shape == l.Shape) && !e.isMixed() && !e.IsEmpty()
 }
 
 func (ix *Index) addAnywhere(e *Entity, r *record.Record) (*Entity, error) {
@@ -185,6 +185,8 @@ func (ix *Index) tidy(e *Entity) {
 		ix.spare.rows.Reset(ix.spare.rows.Width())
 	case rows == 1:
 		ix.setEntity(&Entity{base: e.base, lone: e.rows.First(), epoch: ix.epoch})
+	case rows == 2 && e.lone != nil && e.epoch == ix.epoch:
+		e.lone = e.rows.First() // an update's old row goes in the next commit, so wait for that
 	case e.lone != nil:
 		ix.setEntity(e.copy(ix.epoch))
 	}
@@ -214,6 +216,8 @@ func (ix *Index) own(e *Entity) *Entity {
 			e.tables = new(tables)
 		}
 		e.hold(e)
+	}
+	if e.lone != nil {
 		ix.untidy = append(ix.untidy, e)
 	}
 	return e
