@@ -16,7 +16,7 @@
 // [Inspector.AddGraph] adds a graph's live tables to the page.
 //
 // The page reads JSON from the routes under api/, and so may other programs:
-// later releases keep them. The repository's docs/inspect.md describes each.
+// later releases keep them. The repository's inspect/README.md describes each.
 //
 // # Traps
 //

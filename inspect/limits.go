@@ -2,7 +2,7 @@ package inspect
 
 import "time"
 
-// What keeps a response and the work behind it bounded. docs/inspect.md lists these.
+// What keeps a response and the work behind it bounded. inspect/README.md lists these.
 const (
 	maxChildren   = 500
 	maxEntries    = 500

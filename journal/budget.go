@@ -7,7 +7,7 @@ import (
 	"github.com/rowstore-go/rowstore/internal/idset"
 )
 
-// Sizes that the formats give; see docs/formats.md.
+// Sizes that the formats give; see internal/wire/README.md.
 const (
 	removalBytes   = 17 // in a commit
 	removedIDBytes = 16 // in a saved store, which has about idset.Window of the latest

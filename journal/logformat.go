@@ -7,7 +7,7 @@ import (
 	"hash/crc32"
 )
 
-// A log is a header, records and a tail of zeros; docs/durability.md gives the bytes.
+// A log is a header, records and a tail of zeros; journal/README.md gives the bytes.
 // A record is all the commits of one sync. Reading rests on two rules of writing:
 //
 //   - A record is begun only once all before it are synced. So only the last can be

@@ -57,7 +57,7 @@
 //   - The functions that define tables must be pure: the same arguments, and the same
 //     answers from their Tx, give the same result. They run on the writer's goroutine. A
 //     write to the store or a Read from one gets [rowstore.ErrReentrantWrite].
-//   - Values are shared between tables, and lent to Read. Never change what such a value's
+//   - Values are shared between tables, and passed to Read. Never change what such a value's
 //     slices, maps or pointers refer to.
 //   - Writes wait for Read, so keep its function short.
 //   - A view or trigger that was registered before Start receives each commit first, and

@@ -15,7 +15,7 @@ import (
 	"github.com/rowstore-go/rowstore/journal"
 )
 
-// How files start, in every version; see docs/formats.md and docs/durability.md. The
+// How files start, in every version; see internal/wire/README.md and journal/README.md. The
 // library calls any other start damage, which would mislead someone who named the wrong file.
 const (
 	storeMagic    = "rowstore.store\n\x00"

@@ -12,7 +12,7 @@
 //
 // A commit is only as durable as its stream. By default there is one copy, which
 // the server syncs to disk every two minutes; see [WithStreamReplicas] and
-// docs/replication.md.
+// contrib/nats/README.md.
 //
 // Every commit waits for a round trip to the server, so write in batches.
 //

@@ -41,7 +41,7 @@ type Leader struct {
 //
 // A name is 1 to 64 ASCII letters, digits, hyphens and underscores. A bad name or
 // option gets [rowstore.ErrInvalidArgument]. So does a stream or bucket set up so as
-// to lose commits, such as one kept in memory; docs/replication.md lists the settings.
+// to lose commits, such as one kept in memory; contrib/nats/README.md lists the settings.
 // A bucket whose checkpoints have lost their stream gets [rowstore.ErrCorrupt], and is
 // left alone. Without JetStream, the error wraps [jetstream.ErrJetStreamNotEnabled].
 func OpenLeader(ctx context.Context, js jetstream.JetStream, name string, opts ...Option) (*Leader, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/rowstore-go/rowstore"
 )
 
-// The stream's format, which docs/replication.md sets out. Its version covers subjects,
+// The stream's format, which contrib/nats/README.md sets out. Its version covers subjects,
 // headers and announcements. Commits and checkpoints state their own.
 const (
 	formatVersion = 1

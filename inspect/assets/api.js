@@ -1,4 +1,4 @@
-// Talks to the routes that docs/inspect.md describes.
+// Talks to the routes that inspect/README.md describes.
 
 const stallTime = 8000;
 const stallListeners = [];

@@ -1,5 +1,5 @@
 // Package wire is the bytes of rows, commits, saved stores and page cursors, in
-// every version that a release has written. docs/formats.md gives them. They are
+// every version that a release has written. internal/wire/README.md gives them. They are
 // the same on every platform.
 //
 // Decoders check everything, and allocate in proportion to their input.

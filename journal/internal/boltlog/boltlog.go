@@ -1,7 +1,7 @@
 // Package boltlog reads the logs of the journal's format version 1.
 //
 // Such a log is a bbolt file with one bucket, whose keys count pieces of commits from 1.
-// docs/durability.md describes the pieces. They are read here without bbolt, which would
+// journal/README.md describes the pieces. They are read here without bbolt, which would
 // need the lock that a writer holds, and which trusts its pages: one flipped bit can
 // crash it.
 package boltlog
