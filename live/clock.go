@@ -87,9 +87,9 @@ func (c *Clock) Reached(tx Tx, t int64) bool {
 	return c.now >= t
 }
 
-// Set moves the clock, forwards or back, and updates the tables as one change. It takes a
-// writer's turn, so tables never move during [rowstore.Store.Update] or a rule. It works
-// on a replica, and before [Graph.Start].
+// Set moves the clock, forwards or back, and updates the tables as one change. It waits for
+// its turn as a write does, so tables never change during [rowstore.Store.Update] or a rule.
+// It works on a replica, and before [Graph.Start].
 //
 // It gets [rowstore.ErrReentrantWrite] inside [Graph.Read] or one of the store's
 // callbacks. If the graph has stopped, or the move stops it, Set returns what Read would.

@@ -2,18 +2,18 @@ package live
 
 import "github.com/rowstore-go/rowstore/internal/shrinkmap"
 
-// Map declares the table of what f makes of each of t's entries, under the same key.
-// If f returns false, the key is left out. A change costs one call of f.
+// Map declares a table that holds f's result for each of t's entries, under the same key. If
+// f returns false, the key is left out. A change costs one call of f.
 func Map[K comparable, V, W any](t *Table[K, V], f func(K, V) (W, bool)) *Table[K, W] {
 	d := declaring("Map")
 	t.checkArguments(d, f == nil)
 	return deriveInto(newTable[K, W](t.graph, d, &t.node), t, func(_ Tx, k K, v V) (W, bool) { return f(k, v) })
 }
 
-// Join declares a table with left's keys. For each of left's entries, on names an
-// entry of right, and f makes a value of the two; if right has no such entry, f
-// gets the zero W and found is false. If f returns false, the key is left out, so
-// to return found makes an inner join.
+// Join declares a table with left's keys. For each of left's entries, the function on
+// returns a key of right, and f combines the two entries. If right has no such entry, f gets
+// the zero W and found is false. If f returns false, the key is left out, so to return found
+// makes an inner join.
 //
 // Many entries of left may name one of right, and the two may be the same table.
 // They must be of one graph, or Join panics. What on returns must not hold a NaN.

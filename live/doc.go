@@ -48,8 +48,8 @@
 // # Reading tables
 //
 // [Graph.Read] shows all the tables as of one commit. Inside [rowstore.Store.Update] or a
-// [rowstore.Rule] that is the store's last commit, so a write can rest on what they say.
-// A [Feed] takes a table's changes to another goroutine, at that goroutine's pace.
+// [rowstore.Rule] that is the store's last commit, so a write can safely depend on them. A
+// [Feed] takes a table's changes to another goroutine, at that goroutine's pace.
 // [Graph.Tables] reports each table's size and cost.
 //
 // # Caveats

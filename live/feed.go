@@ -70,11 +70,11 @@ func newFeed[G, K comparable, V any](t *Table[K, V], list *feeds[G, K, V], group
 //
 // The first call returns every entry at once, even if there are none; writes wait
 // while it copies them. Each later call waits until there is a change. If ctx ends
-// while there is none, Next returns ctx's error, and the feed is still good.
+// while there is none, Next returns ctx's error, and the feed can still be used.
 //
 // Next returns [rowstore.ErrClosed] once the feed is closed, and otherwise fails as
-// [Graph.Read] does. Inside Read only the first call is of use: no
-// change can arrive there, so a later one may wait until ctx ends.
+// [Graph.Read] does. No change can arrive inside Read, so any call there but the first may
+// wait until ctx ends.
 func (f *Feed[K, V]) Next(ctx context.Context) ([]Change[K, V], error) {
 	defer runtime.KeepAlive(f)
 	q := f.queue
@@ -100,7 +100,8 @@ func (f *Feed[K, V]) Next(ctx context.Context) ([]Change[K, V], error) {
 	}
 }
 
-// Close ends the feed and drops its changes. It is safe anywhere, and twice.
+// Close ends the feed and drops its changes. It may be called from anywhere, and more than
+// once.
 func (f *Feed[K, V]) Close() {
 	if f.queue.end() {
 		close(f.queue.closed)

@@ -98,9 +98,10 @@ func (g *Graph) open() {
 	g.running.Store(g.failure == nil && !g.closed)
 }
 
-// Close stops the graph following its store, which keeps it in memory until then.
-// [Graph.Read] and [Feed.Next] then return [rowstore.ErrClosed]. Close never
-// waits, and is safe anywhere and twice; a Read or a commit under way may finish.
+// Close detaches the graph from its store, which until then keeps the graph in memory.
+// [Graph.Read] and [Feed.Next] then return [rowstore.ErrClosed]. Close never waits, and may
+// be called from anywhere and more than once. A Read or a commit that is under way may
+// finish.
 func (g *Graph) Close() {
 	g.life.Lock()
 	defer g.life.Unlock()
@@ -108,9 +109,9 @@ func (g *Graph) Close() {
 	g.closed = true
 }
 
-// Err returns why the graph failed, or nil if it has not; to be closed is not to
-// fail. It never waits, and is safe anywhere. The error names the table and the
-// key that it was working on, and wraps:
+// Err returns why the graph failed, or nil if it has not. Closing a graph does not count as
+// a failure. It never waits, and is safe anywhere. The error names the table and the key
+// that it was working on, and wraps:
 //
 //   - [rowstore.ErrViewPanic], with the stack, if a table's function panicked or
 //     exited its goroutine;

@@ -90,7 +90,7 @@ func (g *Graph) runPass(events int, schedule func()) {
 				g.fail(p.describe(recover()))
 			}
 		}()
-		var weight time.Duration
+		var weight int64
 		if events >= timedOneIn {
 			weight = 1
 		} else if rand.Uint32()%timedOneIn == 0 {
@@ -119,7 +119,7 @@ func (g *Graph) runPass(events int, schedule func()) {
 // only one small pass in timedOneIn is timed, and counts for them all.
 const timedOneIn = 32
 
-func (p *pass) run(n *node, weight time.Duration) {
+func (p *pass) run(n *node, weight int64) {
 	p.node, p.at = n, nil
 	if n.runs < timedOneIn {
 		n.runs, weight = n.runs+1, 1
@@ -130,7 +130,7 @@ func (p *pass) run(n *node, weight time.Duration) {
 	}
 	changes, size := n.step.compute()
 	if weight > 0 {
-		n.spent += weight * time.Since(began)
+		n.spent += time.Duration(weight) * time.Since(began)
 	}
 	if changes == 0 {
 		return

@@ -7,9 +7,9 @@ import (
 	"github.com/rowstore-go/rowstore/internal/lock"
 )
 
-// A Tx shows a graph's tables as of one commit. It is good only until the function
-// that it was given to returns, and so is any iterator made with it. To use either
-// later, or a Tx on another graph's table, panics.
+// A Tx shows a graph's tables as of one commit. It is valid only until the function that it
+// was given to returns, and so is any iterator made with it. To use either later, or a Tx on
+// another graph's table, panics.
 //
 // [Graph.Read] gives one that shows every table. [Derive] and [Expand] give one that shows
 // what was declared earlier, and that remembers what the function reads.

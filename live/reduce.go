@@ -2,7 +2,7 @@ package live
 
 // Reduce declares a table with one value for each group of t's entries, such as a
 // minimum, a maximum or a sum of floats. by gives an entry's group, which must not hold a
-// NaN. one makes a result of a single entry, and merge makes one of two results.
+// NaN. The function one turns a single entry into a result, and merge combines two results.
 //
 // Unlike [Fold] it never subtracts, so a value that has gone leaves no trace. merge must be
 // associative and commutative, and must change neither argument. by and one may be called

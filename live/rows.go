@@ -20,10 +20,10 @@ func Rows[T any](g *Graph, root rowstore.EntityPath, c rowstore.Component[T], tl
 	return rowsInto(out, root, c, tl, func() span { return span{math.MinInt64, math.MaxInt64} })
 }
 
-// Around is [Rows] in a window that moves with a clock: from before behind the clock's
-// time to after ahead of it, both ends included. [math.MaxInt64] means no bound, and a
-// negative bound panics. For the last five minutes, pass no bound for after, so that a row
-// that is newer than the clock's last tick counts at once.
+// Around is [Rows] in a window that moves with a clock. If the clock's time is t, the window
+// runs from t-before to t+after, with both ends included. [math.MaxInt64] means no bound,
+// and a negative bound panics. For the last five minutes, pass no bound for after, so that a
+// row that is newer than the clock's last tick counts at once.
 //
 // Moving the clock costs O(log n), and as much for each row that enters or leaves. The
 // table keeps four words for each row outside its window, so that the clock can go back.

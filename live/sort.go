@@ -13,10 +13,10 @@ type Sorted[K comparable, V any] struct{ lists SortedGroups[struct{}, K, V] }
 // Sort declares a list of t's entries in the order of compare, which is as for
 // [slices.SortFunc]. Compare floats with [cmp.Compare], which gives NaN a place.
 //
-// Ties go by when their keys came into t, earliest first, so the pages of one [Tx]
-// neither skip nor repeat an entry. Keys that came in one commit, or at
-// [Graph.Start], have a fixed order that may differ from one graph to the next: for
-// replicas to agree, have compare break ties by key.
+// Entries that compare equal are in the order in which their keys entered t, so the pages of
+// one [Tx] neither skip nor repeat an entry. Keys that came in one commit, or at
+// [Graph.Start], have a fixed order that may differ from one graph to the next: for replicas
+// to agree, have compare break ties by key.
 //
 // A change costs O(log n) calls of compare.
 func Sort[K comparable, V any](t *Table[K, V], compare func(a, b Entry[K, V]) int) *Sorted[K, V] {
