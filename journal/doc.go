@@ -2,6 +2,13 @@
 // restart or a crash with the same rows, store id, event ids, generation and
 // positions.
 //
+//	db, err := journal.Open("data")
+//	if err != nil {
+//		return err
+//	}
+//	_, err = db.Store().Insert(row) // the row is on disk when this returns
+//	return errors.Join(err, db.Close())
+//
 // The store still lives in memory, and reads never touch the disk. Each commit is
 // appended to a log and synced before it is visible or its write returns. That costs
 // one sync, however few its rows, so write in batches, or see [WithGroupCommit]. In the
@@ -25,7 +32,7 @@
 // A checkpoint that fails loses nothing. It is tried again, and the logs grow
 // meanwhile; see [WithErrorHandler].
 //
-// # Traps
+// # Caveats
 //
 // Views, triggers and options are not stored: give them again after each [Open].
 // A copy of an open directory is not a backup; use [rowstore.Snapshot.WriteTo].

@@ -1,5 +1,13 @@
 // Package views has ready-made views of a [rowstore.Store].
 //
+//	histogram := views.NewTimeHistogram()
+//	if _, err := store.RegisterView(histogram); err != nil {
+//		return err
+//	}
+//	rows := histogram.Count(frame.Between(0, 99))
+//
+// The package has these parts:
+//
 //   - [TimeHistogram] counts the rows in any range of time.
 //   - [EntityTree] arranges entities by path, with row counts at each level.
 //   - [Index] finds rows by keys that a function takes from them.
@@ -15,7 +23,7 @@
 // results may write to the store. Several stores may feed one view. It holds
 // nothing once its rows are gone.
 //
-// # Traps
+// # Caveats
 //
 //   - A row is known by its StoreID and RowID together, so a row that is in two
 //     stores counts twice.

@@ -1,16 +1,21 @@
 // Package viewtest checks that a [rowstore.StoreView] stays right while rows
 // come and go.
 //
+//	viewtest.Run(t, viewtest.Config[*counter, int]{
+//		New:   func() *counter { return new(counter) },
+//		State: func(c *counter) int { return c.rows },
+//	})
+//
 // [Run] and [Check] drive a view through seeded random inserts, batches,
 // deletions, GC and late registration, and last of all empty its stores. After
 // each step they compare the view's state with a recount, or with that of a
 // fresh view fed only the live rows. They also check that the view neither
-// changes nor keeps the slice that it is lent. A failure gives the seed, and a
+// changes nor keeps the slice that it is passed. A failure gives the seed, and a
 // sequence shrunk until no one step or row of it can be left out.
 //
 // For a view that reads its store in its callback, give [Config.NewOn].
 //
-// # Traps
+// # Caveats
 //
 //   - Only what [Config.State] returns is compared. To catch a leak of empty
 //     keys, return the view's own maps, or their sizes.

@@ -2,6 +2,8 @@
 // batches, an Arrow IPC file or a Parquet file. It needs none of the Go types
 // that wrote them.
 //
+//	err := rowstorearrow.WriteParquet(w, store, rowstore.Query{Entity: "robot", Subtree: true})
+//
 // An export reads one snapshot twice and never holds up the store. The first
 // pass finds the schema and checks every value. The second streams, in the
 // memory of one batch plus the file's metadata.
@@ -42,7 +44,7 @@
 //	                      timestamp[ns, UTC], timestamp[us, UTC] and
 //	                      struct{seconds, nanos} since the Unix epoch
 //
-// # Traps
+// # Caveats
 //
 //   - The schema depends on the rows, so two exports of a store may differ.
 //   - A time keeps its instant but not its offset. The zero time.Time is outside

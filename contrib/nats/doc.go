@@ -4,11 +4,18 @@
 // ids and generations. Checkpoints in an object store keep the stream short. A
 // [rowstore.Position] from any of them is good on the others, and on later leaders.
 //
+//	leader, err := rowstorenats.OpenLeader(ctx, js, "fleet")
+//	if err != nil {
+//		return err
+//	}
+//	defer leader.Close()
+//	_, err = leader.Store().Insert(row) // the row is in the stream when this returns
+//
 // Consensus, storage and fan-out are JetStream's job. Choosing the leader is the
 // caller's: whoever called [OpenLeader] last leads, and earlier leaders' writes
 // get [ErrFenced].
 //
-// # Traps
+// # Caveats
 //
 // A commit is only as durable as its stream. By default there is one copy, which
 // the server syncs to disk every two minutes; see [WithStreamReplicas] and

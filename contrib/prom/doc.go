@@ -1,5 +1,11 @@
 // Package rowstoreprom reports the size and traffic of stores to Prometheus.
 //
+//	collector, err := rowstoreprom.NewCollector(map[string]*rowstore.Store{"sensors": store})
+//	if err != nil {
+//		return err
+//	}
+//	prometheus.MustRegister(collector)
+//
 // Each store has these six series, whatever it holds, under the label "store":
 //
 //	rowstore_rows                gauge    live rows
