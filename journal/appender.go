@@ -54,7 +54,7 @@ func (a *appender) reserveRoom(b *batch) error {
 		return err
 	}
 	a.budget.pace(at.bytes)
-	keep := a.budget.needsAt(at.bytes).adding(int64(b.added), b.bytes).whileOpen()
+	keep := func() int64 { return a.budget.needsAt(at.bytes).adding(int64(b.added), b.bytes).whileOpen() }
 	err = a.dir.reserve.promise(b.bytes, keep)
 	if err != nil && a.backlog.giveUp(err) {
 		err = a.dir.reserve.promise(b.bytes, keep)
@@ -70,7 +70,7 @@ func (a *appender) reserveRoom(b *batch) error {
 func (a *appender) reserveOnFullDisk(b *batch, at position) error {
 	reserve, size, events, onlyRemoves := a.dir.reserve, b.bytes, int64(b.added+b.removed), b.added == 0
 	if onlyRemoves {
-		err := reserve.promise(size, a.budget.needsAt(at.bytes).toSave())
+		err := reserve.promise(size, func() int64 { return a.budget.needsAt(at.bytes).toSave() })
 		if err == nil {
 			a.budget.wantCheckpointAt(at.bytes + 1) // to return the rows' space
 			return nil
@@ -96,7 +96,7 @@ func (a *appender) reserveOnFullDisk(b *batch, at position) error {
 		// Retention runs only after a write, and this run's may remove a great deal.
 		keep = now.adding(events, size).toEmpty()
 	}
-	err := reserve.promise(size, keep)
+	err := reserve.promise(size, func() int64 { return keep })
 	if err != nil || onlyRemoves {
 		// This removal, or the one that answers this error, should return its rows' space.
 		a.budget.wantCheckpointAt(at.bytes + 1)

@@ -247,7 +247,13 @@ func (f *checkpointFile) Write(b []byte) (written int, err error) {
 
 func (f *checkpointFile) writePart(part []byte) error {
 	n := int64(len(part))
-	write := func() error { return writeAt(f.file, part, f.offset) }
+	write := func() error {
+		err := writeAt(f.file, part, f.offset)
+		if err == nil {
+			f.budget.checkpointWrote(n) // before a commit can find the reserve smaller
+		}
+		return err
+	}
 	var err error
 	if f.reserve != nil {
 		err = f.reserve.lend(n, write)
@@ -258,7 +264,6 @@ func (f *checkpointFile) writePart(part []byte) error {
 		return err
 	}
 	f.offset += n
-	f.budget.checkpointWrote(n)
 
 	// On many file systems a commit's sync would otherwise wait behind a whole checkpoint's.
 	f.unsynced += n

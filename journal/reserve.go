@@ -36,10 +36,12 @@ type reserve struct {
 // promise sets n bytes aside for a commit, provided that keep bytes are left besides.
 // It fails only for want of space: the store does not stop for a reserve that is
 // unusable in some other way.
-func (r *reserve) promise(n, keep int64) error {
+//
+// It asks for keep under the lock, or it might take back room that it has just lent.
+func (r *reserve) promise(n int64, keep func() int64) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	err := r.cover(r.owed + n + keep)
+	err := r.cover(r.owed + n + keep())
 	if isFull(err) {
 		return err
 	}
