@@ -7,6 +7,8 @@ run:
 
 linters:
   default: standard
+  disable:
+    - govet # .ci/run calls go vet itself
   enable:
     - copyloopvar
     - durationcheck

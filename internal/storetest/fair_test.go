@@ -52,6 +52,7 @@ func TestFairNeedsACapAndASubtree(t *testing.T) {
 }
 
 func TestFairHoldsNoHeapForChildrenWithoutRows(t *testing.T) {
+	skipIfShort(t)
 	// What the same writes leave under a plain cap, such as the record of ids, is not Fair's.
 	growth := func(fair bool) int64 {
 		store, _ := retainingStore(t, rowstore.GCOptions{Target: rowstore.KeepRows(10), Fair: fair})

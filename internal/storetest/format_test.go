@@ -195,6 +195,7 @@ func TestAVersion1HistoryGoesOnInVersion2ButNotTheOtherWay(t *testing.T) {
 }
 
 func TestLongNamesDoNotBloatASavedStore(t *testing.T) {
+	skipIfShort(t)
 	var wide []rowstore.Cell
 	for i := range 4000 {
 		wide = append(wide, rowstore.NewComponent[float64](rowstore.ComponentName(fmt.Sprintf("%070d", i))).Cell(1))

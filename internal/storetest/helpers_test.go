@@ -182,3 +182,10 @@ func requireCause(t *testing.T, err, sentinel error, words ...string) {
 		require.ErrorContains(t, err, word)
 	}
 }
+
+// skipIfShort is for a test of much data on one goroutine, which the race detector only slows down.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long")
+	}
+}

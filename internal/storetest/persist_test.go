@@ -199,6 +199,7 @@ func requireRemovedIDsRefused(t *testing.T, store *rowstore.Store, old, recent r
 }
 
 func TestRemovedIDsStayRefusedAfterLoading(t *testing.T) {
+	skipIfShort(t)
 	store, old, recent := churnedStore(t)
 	for range 3 {
 		requireRemovedIDsRefused(t, store, old, recent)
@@ -209,6 +210,7 @@ func TestRemovedIDsStayRefusedAfterLoading(t *testing.T) {
 
 // The store goes to a child process, to which this one's ids are foreign, and back.
 func TestRemovedIDsStayRefusedInAnotherProcess(t *testing.T) {
+	skipIfShort(t)
 	const variable = "ROWSTORE_TEST_SAVED"
 	if args := strings.SplitN(os.Getenv(variable), " ", 3); len(args) == 3 {
 		var old, recent rowstore.RowID

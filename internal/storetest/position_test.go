@@ -147,6 +147,7 @@ func TestALaggedWatcherResumesFromItsPositionAndCatchingUpIsNotLag(t *testing.T)
 }
 
 func TestTheBacklogKeepsAboutItsSize(t *testing.T) {
+	skipIfShort(t)
 	const limit = 4 << 20
 	for name, entity := range map[string]func(n uint64) string{
 		"small rows": func(uint64) string { return "a" },

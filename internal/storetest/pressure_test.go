@@ -132,6 +132,7 @@ func TestARefusedWriteExpiresRowsSoThatTheNextSucceeds(t *testing.T) {
 }
 
 func TestAnswersToDifferentRetentionsAreNoChain(t *testing.T) {
+	skipIfShort(t)
 	for scopes, answers := range map[int]int{200: 200, 4100: 4096} {
 		var retentions []rowstore.GCOptions
 		var batch []rowstore.Row

@@ -204,6 +204,7 @@ func TestMalformedRowCarriesItsErrorAndIsRefused(t *testing.T) {
 }
 
 func TestRowAtALimitIsStored(t *testing.T) {
+	skipIfShort(t)
 	name := strings.Repeat("x", 4096)
 	for limit, row := range map[string]rowstore.Row{
 		"path":           staticRow(1, rowstore.EntityPath(name)),

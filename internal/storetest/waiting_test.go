@@ -109,6 +109,7 @@ func TestANewRowIsAcceptedOnceHoweverLongItWaited(t *testing.T) {
 }
 
 func TestANewRowIsRefusedWhereItsCopyWasRemoved(t *testing.T) {
+	skipIfShort(t)
 	decoded := func(row rowstore.Row) rowstore.Row {
 		data, err := row.MarshalBinary()
 		require.NoError(t, err)

@@ -284,6 +284,7 @@ func TestATypeMismatchNamesARowInTheWayAndASafeRemedy(t *testing.T) {
 }
 
 func TestAnExpiredIDsErrorNamesBothCausesAndTheirRemedies(t *testing.T) {
+	skipIfShort(t)
 	store, old, _ := churnedStore(t)
 	row := rowstore.NewRowWithID(old, "car", nil, speed.Cell(1))
 
@@ -294,6 +295,7 @@ func TestAnExpiredIDsErrorNamesBothCausesAndTheirRemedies(t *testing.T) {
 }
 
 func TestALiveIDAmongExpiredOnesIsReusedNotExpired(t *testing.T) {
+	skipIfShort(t)
 	const rows = 2 * rememberedIDs
 	store := storeOf(t)
 	for n := uint64(1); n <= rows; n++ {
