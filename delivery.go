@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	"github.com/rowstore-go/rowstore/internal/lock"
-
 	"github.com/rowstore-go/rowstore/internal/query"
 )
 

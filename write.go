@@ -7,7 +7,6 @@ import (
 
 	"github.com/rowstore-go/rowstore/internal/callstack"
 	"github.com/rowstore-go/rowstore/internal/lock"
-
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
@@ -140,8 +139,12 @@ func (s *Store) submit(draft []StoreEvent) (events []StoreEvent, err error) {
 	if s.rules != nil {
 		draft, err = s.runRules(draft)
 	}
-	if err == nil {
-		events, err = s.commitAndPlan(nil, func(tx *txn) error { return tx.apply(draft) }, turn{})
+	switch stage := func(tx *txn) error { return tx.apply(draft) }; {
+	case err != nil:
+	case s.plansAhead:
+		events, err = s.commitAndPlan(nil, stage, turn{})
+	default:
+		events, err = s.commit(nil, stage, nil)
 	}
 	s.conclude(events, err)
 	return events, err
@@ -200,15 +203,13 @@ func (s *Store) transact(f func() error) error {
 		return err
 	}
 	defer s.unlock()
-	if s.refusal == nil && s.rules == nil && s.journal == nil && s.subscribers.load().isEmpty() {
+	switch {
+	case s.refusal != nil:
+		return s.refusal
+	case s.rules == nil && s.journal == nil && s.subscribers.load().isEmpty():
 		return f() // there are no callbacks, so the stack needs no label
 	}
-	return s.runToCommit(func() error {
-		if s.refusal != nil {
-			return s.refusal
-		}
-		return f()
-	})
+	return s.runToCommit(f)
 }
 
 // exclude is transact for a caller that has its own view of whether the store takes writes.
@@ -224,7 +225,7 @@ func (s *Store) exclude(f func() error) error {
 // commit will not deadlock.
 func (s *Store) runToCommit(f func() error) (err error) {
 	s.writer.Run(lock.Writing, func() {
-		if lock.Await(s.subscribers.load().locks) {
+		if locks := s.subscribers.load().locks; len(locks) == 0 || lock.Await(locks) {
 			err = f()
 		} else {
 			err = s.wouldDeadlock()

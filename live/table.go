@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/rowstore-go/rowstore/internal/codec"
-
 	"github.com/rowstore-go/rowstore/internal/shrinkmap"
 )
 

@@ -9,16 +9,36 @@ package callstack
 import (
 	"runtime"
 	"slices"
-	"sync/atomic"
+	"sync"
 )
 
 // A Label is a mark that can be put on a stack. Make one with [NewLabel].
 type Label uint64
 
-var lastLabel atomic.Uint64
+var labels struct {
+	sync.Mutex
+	last Label
+	free []Label
+}
 
-// NewLabel returns a label that differs from all others.
-func NewLabel() Label { return Label(lastLabel.Add(1)) }
+// NewLabel returns a label that differs from all others in use.
+func NewLabel() (l Label) {
+	labels.Lock()
+	defer labels.Unlock()
+	if n := len(labels.free) - 1; n >= 0 {
+		l, labels.free = labels.free[n], labels.free[:n]
+		return l
+	}
+	labels.last++
+	return labels.last
+}
+
+// Free lets a label be used again, which keeps labels short. No goroutine may be under it.
+func (l Label) Free() {
+	labels.Lock()
+	defer labels.Unlock()
+	labels.free = append(labels.free, l)
+}
 
 // Run calls f under the label.
 func (l Label) Run(f func()) {
@@ -89,7 +109,7 @@ func init() {
 }
 
 // Labels returns the labels that the calling goroutine is under, innermost first.
-func Labels() (labels []Label) {
+func Labels() (found []Label) {
 	pcs := make([]uintptr, 64)
 	n := runtime.Callers(2, pcs)
 	for n == len(pcs) {
@@ -104,10 +124,10 @@ func Labels() (labels []Label) {
 		case pc == startSite && ended > 0:
 			ended--
 		case pc == startSite:
-			labels = append(labels, read(pcs[i+1:n]))
+			found = append(found, read(pcs[i+1:n]))
 		}
 	}
-	return labels
+	return found
 }
 
 // read returns the label that the first of some frames spell.

@@ -10,6 +10,7 @@ package lock
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -55,7 +56,12 @@ type Holder interface{ HeldLock() *Lock }
 func New() *Lock {
 	// Under testing/synctest a channel belongs to the bubble that made it. Waiters
 	// share this one, so that a lock made outside a bubble works on both sides of it.
-	return &Lock{labels: [...]callstack.Label{Reading: callstack.NewLabel(), Writing: callstack.NewLabel()}, wakeups: make(chan struct{})}
+	l := &Lock{wakeups: make(chan struct{})}
+	for _, mode := range []Mode{Writing, Reading} {
+		l.labels[mode] = callstack.NewLabel()
+		runtime.AddCleanup(l, callstack.Label.Free, l.labels[mode]) // whoever is under it has yet to unlock l
+	}
+	return l
 }
 
 // NewShared returns a lock that also has [Lock.RLock]. Its writers must take turns by

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/rowstore-go/rowstore/internal/callstack"
 )
 
 func hold(l *Lock, cost Cost, f func()) bool {
@@ -85,4 +87,19 @@ func TestWaitersWithAndWithoutOtherLocksAllGetTheirTurns(t *testing.T) {
 		wg.Go(func() { hold(New(), Refuse, contend) })
 	}
 	wg.Wait()
+}
+
+func TestLabelsStayShortWhileLocksComeAndGo(t *testing.T) {
+	const rounds, locks = 100, 100
+	kept := New()
+	labels := map[callstack.Label]bool{}
+	for range rounds {
+		for range locks {
+			labels[New().labels[Writing]] = true
+		}
+		runtime.GC()
+	}
+	require.Less(t, len(labels), rounds*locks/2)
+	require.NotContains(t, labels, kept.labels[Writing])
+	runtime.KeepAlive(kept)
 }
