@@ -180,6 +180,7 @@ func TestCutFilesAreReported(t *testing.T) {
 }
 
 func TestFlippedBitsAreReported(t *testing.T) {
+	skipIfShort(t)
 	inEachSample(t, func(t *testing.T, crashed, closed contents) {
 		tr := newTrial(t, closed)
 		random := rand.New(rand.NewPCG(seeds.Get(t), 2))

@@ -227,3 +227,10 @@ func afterCrash(t *testing.T, dir string) *rowstore.Store {
 	t.Helper()
 	return mustOpen(t, readFiles(t, dir).write(t)).Store()
 }
+
+// skipIfShort is for a test that opens very many directories, each in the way that other tests do.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long")
+	}
+}

@@ -108,10 +108,12 @@ func TestKillAtRandomLosesNothingAcknowledged(t *testing.T) {
 }
 
 func TestKillAtEachStageOfCreationAndCheckpoints(t *testing.T) {
+	skipIfShort(t)
 	killAtEachStage(t, origin{}, func(files contents) bool { return files[checkpointName(2)] != nil && files[logName(1)] == nil })
 }
 
 func TestKillAtEachStageOfAnUpgrade(t *testing.T) {
+	skipIfShort(t)
 	crashed, closed := version1Sample(t)
 	upgraded := func(files contents) bool { return files[logName(4)] == nil }
 	killAtEachStage(t, origin{closed, sampleSteps}, upgraded)
@@ -171,6 +173,7 @@ func writeSamples(dir string, opts []Option) error {
 }
 
 func TestKillNeverPartsARulesRowsFromTheirWrite(t *testing.T) {
+	skipIfShort(t)
 	inEachVersion(t, func(t *testing.T, from origin) {
 		for _, grouped := range []string{"", "1"} {
 			dir := from.dir(t)

@@ -156,6 +156,7 @@ func TestAPowerCutDuringCommitsOrCloseLosesNothing(t *testing.T) {
 }
 
 func TestAPowerCutDuringACheckpointLosesNothing(t *testing.T) {
+	skipIfShort(t)
 	syncedAndGrouped(t, func(r *powerRun, mode Option) {
 		r.open(mode, withFaults(func(op, name string) error {
 			if r.db != nil && op == "write" && (strings.HasPrefix(name, "checkpoint") || strings.HasPrefix(name, "backlog")) {
@@ -208,6 +209,7 @@ func TestAPowerCutAfterTheFirstOpenKeepsTheDirectory(t *testing.T) {
 }
 
 func TestAPowerCutDuringAnUpgradeLosesNothing(t *testing.T) {
+	skipIfShort(t)
 	crashed, closed := version1Sample(t)
 	for _, old := range []contents{crashed, closed} {
 		r := newPowerRun(t, cacheOf(old))
@@ -228,6 +230,7 @@ func TestAPowerCutDuringAnUpgradeLosesNothing(t *testing.T) {
 
 // The first run ends in a power cut, or is killed and leaves the cache as it was.
 func TestAPowerCutDuringRecoveryLosesNothing(t *testing.T) {
+	skipIfShort(t)
 	first := newPowerRun(t, cacheOf(nil))
 	first.record(func() {
 		first.open()

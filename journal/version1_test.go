@@ -21,6 +21,7 @@ const (
 
 // The start of a page is what steers a reader. Here no seal backs the sums up.
 func TestFlippedBitsAtTheStartOfAPageAreReported(t *testing.T) {
+	skipIfShort(t)
 	crashed, _ := version1Sample(t)
 	tr := newTrial(t, crashed)
 	random := rand.New(rand.NewPCG(seeds.Get(t), 2))
