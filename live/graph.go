@@ -22,6 +22,7 @@ type Graph struct {
 	lock      *lock.Lock // guards the tables' contents, and these:
 	lastEvent rowstore.EventID
 	pass      pass
+	lastRoute *route // likely to be the next event's too
 
 	life    sync.Mutex // guards the rest
 	started bool

@@ -1,8 +1,8 @@
 package live
 
 import (
+	"math"
 	"math/bits"
-	"math/rand/v2"
 	"time"
 
 	"github.com/rowstore-go/rowstore"
@@ -30,6 +30,7 @@ type pass struct {
 	scheduled []uint64 // a bit for each node
 	waiting   int      // how many are set
 	changed   []*node
+	draw      uint32 // decides whether it is timed
 
 	// These say where a failure happened.
 	node *node
@@ -75,7 +76,7 @@ func (g *Graph) fill(r rowstore.Reader) {
 
 func (n *node) schedule() {
 	p := &n.graph.pass
-	if word, bit := &p.scheduled[n.index/64], uint64(1)<<(n.index%64); *word&bit == 0 {
+	if word, bit := &p.scheduled[n.index>>6], uint64(1)<<(n.index&63); *word&bit == 0 {
 		*word |= bit
 		p.waiting++
 	}
@@ -91,9 +92,9 @@ func (g *Graph) runPass(events int, schedule func()) {
 			}
 		}()
 		var weight int64
-		if events >= timedOneIn {
+		if p.draw += goldenStep; events >= timedOneIn {
 			weight = 1
-		} else if rand.Uint32()%timedOneIn == 0 {
+		} else if p.draw <= math.MaxUint32/timedOneIn {
 			weight = timedOneIn
 		}
 		schedule()
@@ -118,6 +119,9 @@ func (g *Graph) runPass(events int, schedule func()) {
 // Reading the time costs as much as a small change does. So after a node's first runs,
 // only one small pass in timedOneIn is timed, and counts for them all.
 const timedOneIn = 32
+
+// goldenStep spreads the timed passes evenly, whatever the rhythm of the writes.
+const goldenStep = 0x9e3779b9
 
 func (p *pass) run(n *node, weight int64) {
 	p.node, p.at = n, nil

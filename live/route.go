@@ -24,6 +24,7 @@ type inbox struct {
 
 // A route leads from a component's name to its sources.
 type route struct {
+	name    rowstore.ComponentName
 	byRoot  map[string][]*inbox
 	lengths []int // of the roots, in order
 
@@ -42,7 +43,7 @@ func (s *source[T]) attach(n *node, root rowstore.EntityPath, c rowstore.Compone
 	}
 	r := g.routes[c.Name()]
 	if r == nil {
-		r = &route{byRoot: map[string][]*inbox{}, checks: map[reflect.Type]func(rowstore.Cell) bool{}}
+		r = &route{name: c.Name(), byRoot: map[string][]*inbox{}, checks: map[reflect.Type]func(rowstore.Cell) bool{}}
 		g.routes[c.Name()] = r
 	}
 	r.byRoot[s.root] = append(r.byRoot[s.root], &s.inbox)
@@ -63,10 +64,14 @@ func (s *source[T]) attach(n *node, root rowstore.EntityPath, c rowstore.Compone
 
 // route gives each event to the sources that it concerns, and schedules them.
 func (g *Graph) route(events []rowstore.StoreEvent) {
+	r := g.lastRoute
 	for i := range events {
 		e := &events[i]
 		for cell := range e.Row.Cells() {
-			if r := g.routes[cell.Component()]; r != nil {
+			if name := cell.Component(); r == nil || r.name != name {
+				r = g.routes[name]
+			}
+			if r != nil {
 				if e.Kind == rowstore.Addition && cell.Len() > 0 && !cell.Type().Equal(r.readable) {
 					g.pass.row = e.Row
 					r.check(cell)
@@ -76,6 +81,7 @@ func (g *Graph) route(events []rowstore.StoreEvent) {
 			}
 		}
 	}
+	g.lastRoute = r
 }
 
 func (r *route) check(cell rowstore.Cell) {

@@ -130,6 +130,12 @@ func (ix *Index) Remove(like *record.Record, linger bool) (*record.Record, *Enti
 		ix.count(own, own+slackOf(l.Shape, e.rows.Len()), -1)
 		return r, e
 	}
+	if e.tables == nil && !linger {
+		ix.count(own, own+slackOf(l.Shape, 0), -1)
+		ix.countEdge(l, true, true, -1)
+		ix.dropEntity(e, l.Shape)
+		return r, gone
+	}
 	e = ix.own(e)
 	freed, lastOfShape := e.remove(r, l.Shape, own)
 	ix.count(own, own+freed, -1)
@@ -145,6 +151,9 @@ func (ix *Index) Remove(like *record.Record, linger bool) (*record.Record, *Enti
 	}
 	return r, e
 }
+
+// gone stands for any entity that has lost its lone row.
+var gone = &Entity{tables: new(tables)}
 
 // findToRemove looks first where the last removal was: a GC removes at the same
 // rank time after time.
@@ -240,7 +249,7 @@ func (ix *Index) dropEntity(e *Entity, sh *record.Shape) {
 	ix.removeShape(sh)
 	ix.byPath.Delete(path)
 	ix.forgetRecent(e.base)
-	ix.entities.Remove(ix.rankOf(path))
+	ix.entities.Remove(ix.entities.RankOf(e, func(o *Entity) bool { return o.base.Entity < path }))
 	ix.bytes -= entityBytes(path)
 }
 

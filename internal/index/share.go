@@ -66,7 +66,7 @@ func (s *Share) Count(ix *Index, e *Entity, r *record.Record, delta int) {
 		sh := r.Shape()
 		s.countShape(sh, delta)
 		s.bytes += int64(delta) * rowBytes(r, sh)
-		s.countEntity(e, delta)
+		s.countEntity(r.Layout().Entity, e, delta)
 	case s.weighs:
 		s.bytes += ix.last.bytes
 		if ix.last.shape {
@@ -91,8 +91,7 @@ func (s *Share) countShape(sh *record.Shape, delta int) {
 }
 
 // countEntity changes how many of e's rows a partial share has, and works out its fraction anew.
-func (s *Share) countEntity(e *Entity, delta int) {
-	path := e.base.Entity
+func (s *Share) countEntity(path string, e *Entity, delta int) {
 	part := s.entities.Get(path)
 	if part == nil {
 		if delta == 0 {
@@ -123,7 +122,7 @@ func (s *Share) AddEntity(e *Entity, q *query.Query) {
 	}
 	switch {
 	case s.entities != nil:
-		s.countEntity(e, s.rows-before)
+		s.countEntity(e.base.Entity, e, s.rows-before)
 	case s.weighs:
 		s.bytes += e.bytes()
 	}

@@ -128,14 +128,15 @@ const maxRatio, doubleRatio = 3, 2
 
 // recount follows a change in size on one side of n, up to the root.
 func (t *Tree[T]) recount(n *Node[T], s side, delta int) {
+	var flip side // gives the side that may now be too heavy
+	if delta < 0 {
+		flip = 1
+	}
 	for n != nil {
-		n.counts[s] += delta
+		n.counts[s&1] += delta
 		parent, next := n.parent, n.side() // a rotation changes n's, but not the subtree's
-		switch l, r := n.counts[left]+1, n.counts[right]+1; {
-		case l > maxRatio*r:
-			t.lighten(n, left)
-		case r > maxRatio*l:
-			t.lighten(n, right)
+		if heavy := (s ^ flip) & 1; n.counts[heavy]+1 > maxRatio*(n.counts[heavy^1]+1) {
+			t.lighten(n, heavy)
 		}
 		n, s = parent, next
 	}

@@ -34,16 +34,35 @@ func (n *node[T]) limits() (least, most int) {
 
 // locate returns the child that holds rank, and the rank within it. The rank
 // past the end belongs to the last child.
+//
+// Each child's count is in a cache line of its own, so this and countBefore work
+// from the nearer end.
 func (n *node[T]) locate(rank int) (i, within int) {
-	if rank >= n.count {
-		i = len(n.kids) - 1
-		return i, n.kids[i].count
+	kids := n.kids
+	if rank > n.count/2 {
+		i = len(kids) - 1
+		for rank -= n.count - kids[i].count; rank < 0; rank += kids[i].count {
+			i--
+		}
+		return i, rank
 	}
-	for rank >= n.kids[i].count {
-		rank -= n.kids[i].count
+	for rank >= kids[i].count {
+		rank -= kids[i].count
 		i++
 	}
 	return i, rank
+}
+
+// countBefore returns the number of entries below the children before the i-th.
+func (n *node[T]) countBefore(i int) (count int) {
+	kids, sign := n.kids[:i], 1
+	if 2*i > len(n.kids) {
+		kids, sign, count = n.kids[i:], -1, n.count
+	}
+	for k := range kids {
+		count += sign * kids[k].count
+	}
+	return count
 }
 
 // recount sets a node's count and tally from its entries or children.

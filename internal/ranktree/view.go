@@ -134,9 +134,7 @@ func (v *View[T]) Search(column int, key int64, before func(*T) bool) int {
 	}
 	rank := len(v.body.head.items)
 	for n.kids != nil {
-		for k := range n.kids[:i-1] {
-			rank += n.kids[k].count
-		}
+		rank += n.countBefore(i - 1)
 		n = &n.kids[i-1]
 		i = search(&n.run)
 	}
@@ -162,9 +160,7 @@ func (v *View[T]) RankOf(item *T, before func(*T) bool) int {
 			if i == 0 {
 				break
 			}
-			for k := range n.kids[:i-1] {
-				rank += n.kids[k].count
-			}
+			rank += n.countBefore(i - 1)
 			n = &n.kids[i-1]
 			r, start = &n.run, rank
 		}
@@ -233,8 +229,8 @@ func (v *View[T]) floor(column int, key int64, count bool) (leaf *run[T], i, atM
 		if i+1 < len(n.items) {
 			next = n.key(i+1, c)
 		}
-		for k := 0; count && k < i; k++ {
-			atMost += n.kids[k].count
+		if count {
+			atMost += n.countBefore(i)
 		}
 		n = &n.kids[i]
 	}

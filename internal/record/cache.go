@@ -24,20 +24,36 @@ const (
 	admitOneIn = 32
 )
 
-type cache[T any] [cacheSets][cacheWays]atomic.Pointer[T]
+type cache[T any] [cacheSets][cacheWays]way[T]
+
+type way[T any] struct {
+	atomic.Pointer[T]
+	hint atomic.Uint64 // the entry's hash, unless writers raced; it spares a look at other entries
+}
 
 // set returns the ways that may hold an entry.
-func (c *cache[T]) set(hash uint64) *[cacheWays]atomic.Pointer[T] { return &c[hash>>40%cacheSets] }
+func (c *cache[T]) set(hash uint64) *[cacheWays]way[T] { return &c[hash>>40%cacheSets] }
+
+// get returns the way's entry if that is likely to have a hash, or else nil.
+func (w *way[T]) get(hash uint64) *T {
+	if w.hint.Load() != hash {
+		return nil
+	}
+	return w.Load()
+}
 
 // add returns the entry that v displaces, if any.
 func (c *cache[T]) add(hash uint64, v *T) *T {
 	set := c.set(hash)
+	w := &set[rand.IntN(cacheWays)]
 	for i := range set {
 		if set[i].Load() == nil {
-			return set[i].Swap(v)
+			w = &set[i]
+			break
 		}
 	}
-	return set[rand.IntN(cacheWays)].Swap(v)
+	w.hint.Store(hash)
+	return w.Swap(v)
 }
 
 var recipes struct {
@@ -61,7 +77,7 @@ func cachedRecipe(at []Stamp, cells []Cell) *recipe {
 	}
 	set := recipes.set(hash)
 	for i := range set {
-		if rc := set[i].Load(); rc != nil && rc.hash == hash && rc.takes(at, cells) {
+		if rc := set[i].get(hash); rc != nil && rc.takes(at, cells) {
 			return rc
 		}
 	}
@@ -139,7 +155,7 @@ func layoutFor(entity string, sh *Shape) *Layout {
 	hash := hashPath(entity)
 	set := layouts.set(hash ^ sh.hash)
 	for i := range set {
-		if l := set[i].Load(); l != nil && l.PathHash == hash && l.Shape == sh && l.Entity == entity {
+		if l := set[i].get(hash ^ sh.hash); l != nil && l.Shape == sh && l.Entity == entity {
 			return l
 		}
 	}

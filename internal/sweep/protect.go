@@ -228,6 +228,9 @@ func (rs *rules) predecessors(e *index.Entity, r *record.Record, name func(*reco
 
 // afterRemoving names the clears that stayed because they hid a removed row's values.
 func (rs *rules) afterRemoving(e *index.Entity, r *record.Record, name func(*record.Record)) {
+	if e.IsEmpty() {
+		return
+	}
 	if rs.anyTime {
 		rs.predecessors(e, r, name) // they have a new successor to wait for
 	}
