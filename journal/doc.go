@@ -35,8 +35,8 @@
 // # Caveats
 //
 // Views, triggers and options are not stored: give them again after each [Open].
-// A copy of an open directory is not a backup; use [rowstore.Snapshot.WriteTo].
-// A removed row's bytes stay on disk until a checkpoint that starts after its removal,
-// which in a quiet store may be never. The directory must be on a local file system
-// that honours fsync and file locks.
+// A copy of an open directory is not a backup; use [rowstore.Snapshot.WriteTo] and
+// [Restore]. A removed row's bytes stay on disk until the next checkpoint, which an open
+// directory writes within an hour; see [DB.Checkpoint]. The directory must be on a local
+// file system that honours fsync and file locks.
 package journal
