@@ -40,6 +40,9 @@ func (v *intervals) closes(a, b ID) bool { return !v.floor.less(gap(a, b)) }
 // search returns the index of the first span that ends at or after id.
 func (v *intervals) search(id ID) int {
 	lo, hi := 0, len(v.spans)
+	if near := hi - 8; near >= 0 && v.spans[near].last.less(id) { // most ids are recent
+		lo = near + 1
+	}
 	for lo < hi {
 		if mid := (lo + hi) / 2; v.spans[mid].last.less(id) {
 			lo = mid + 1

@@ -20,6 +20,7 @@ type Index struct {
 	untidy      []*Entity // see [Index.Tidy]
 	spare       *tables   // empty; an update gives a lone row a second only for a moment
 	lastRemoval int       // its rank by id
+	usualRank   int       // the last at which two removals in a row were made
 	last        change    // see [Share.Count]
 	sizes       sizes
 }
@@ -119,6 +120,9 @@ func (ix *Index) Remove(like *record.Record, linger bool) (*record.Record, *Enti
 		return nil, nil
 	}
 	ix.rows.Remove(rank)
+	if rank == ix.lastRemoval {
+		ix.usualRank = rank
+	}
 	ix.lastRemoval = rank
 
 	l := r.Layout()
@@ -155,11 +159,11 @@ func (ix *Index) Remove(like *record.Record, linger bool) (*record.Record, *Enti
 // gone stands for any entity that has lost its lone row.
 var gone = &Entity{tables: new(tables)}
 
-// findToRemove looks first where the last removal was: a GC removes at the same
+// findToRemove looks first at the usual rank, because most GCs remove at the same
 // rank time after time.
 func (ix *Index) findToRemove(like *record.Record) (*record.Record, int) {
 	all := ix.ByID()
-	if rank := ix.lastRemoval; rank < all.Len() && all.At(rank) == like {
+	if rank := ix.usualRank; rank < all.Len() && all.At(rank) == like {
 		return like, rank
 	}
 	if rank := all.rankOfSame(like); rank >= 0 {

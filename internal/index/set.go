@@ -33,6 +33,7 @@ func (s *Set) Add(r *record.Record) {
 func (s *Set) Remove(r *record.Record) bool {
 	if s.First() == r { // most are, and this spares a look at the last
 		s.rows.Remove(0)
+		s.prefetch()
 		return true
 	}
 	found, rank := s.ByID().find(r.ID)
@@ -40,6 +41,17 @@ func (s *Set) Remove(r *record.Record) bool {
 		s.rows.Remove(rank)
 	}
 	return found != nil
+}
+
+// prefetch now and then touches the next few rows together, so that their cache misses
+// overlap. A set's rows lie too far apart for the CPU to foresee them.
+func (s *Set) prefetch() {
+	const few = 14
+	if items, _ := s.rows.Leaf(0); len(items)%few == 0 && s.Len() > 4*few {
+		for _, r := range items[:few] {
+			r.Layout() // an atomic load is never optimised away
+		}
+	}
 }
 
 // A TimeSet is the rows of any entities on one timeline, apart from any [Index].
