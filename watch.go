@@ -3,11 +3,11 @@ package rowstore
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"math"
 	"slices"
 	"sync"
 
+	"github.com/rowstore-go/rowstore/internal/commitlog"
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
@@ -16,7 +16,7 @@ type WatchOptions struct {
 	// Filter picks the events to pass on. The zero Query picks all.
 	Filter Query
 	// MaxLagBytes limits the queue, as the sum of its rows' [Row.SizeBytes].
-	// A queued event takes 12 bytes besides, and a commit about 15.
+	// Each queued event takes about 11 bytes besides.
 	// Watchers without a filter share one queue. The default is 64 MiB.
 	//
 	// The paths, names and types in the queue, each counted once, have a second
@@ -72,7 +72,7 @@ func (s *Store) watch(opts WatchOptions, start func(*Watcher) error) (*Watcher, 
 		return nil, errorf(ErrInvalidArgument, "MaxLagBytes %d is negative", opts.MaxLagBytes)
 	}
 	w := &Watcher{maxLag: cmp.Or(opts.MaxLagBytes, defaultMaxLagBytes)}
-	f := &feed{store: s, tail: feedCursor{chunk: new(feedChunk)}}
+	f := &feed{store: s, tail: commitlog.New()}
 	reg, err := s.newRegistration(w, []ViewOption{Matching(opts.Filter)})
 	if err != nil {
 		return nil, err
@@ -132,25 +132,43 @@ type Watcher struct {
 
 	catchingUp sync.Mutex // held to filter the past, which writers must not wait for
 
-	// The feed's mu guards the rest.
-	past    []*keptCommit // from the backlog, unfiltered; they come before the queue
-	at      feedCursor    // the queue is the feed from here on
-	names   *record.Names // those in the queue, if they are being counted
-	reached Position      // nothing before it is still to be returned
-	err     error         // why it ended
+	// The rest is changed under the feed's mu and then this one. A watcher that is well
+	// behind moves on under this one alone, so that many can catch up at once.
+	mu      sync.Mutex
+	past    []*keptCommit    // from the backlog, unfiltered; they come before the queue
+	at      commitlog.Cursor // the queue is the feed from here on
+	names   *record.Names    // those in the queue, if they are being counted
+	reached Position         // nothing before it is still to be returned
+	err     error            // why it ended
 }
 
-func (w *Watcher) hasQueue() bool { return w.at.rowBytes < w.feed.tail.rowBytes }
+func (w *Watcher) lock() {
+	w.feed.mu.Lock()
+	w.mu.Lock()
+}
+
+func (w *Watcher) unlock() {
+	w.mu.Unlock()
+	w.feed.mu.Unlock()
+}
+
+// queued returns the size of the queue.
+func (w *Watcher) queued() commitlog.Size {
+	all, passed := w.feed.tail.Passed, w.at.Passed
+	return commitlog.Size{Rows: all.Rows - passed.Rows, Names: all.Names - passed.Names}
+}
+
+func (w *Watcher) hasQueue() bool { return w.queued().Rows > 0 }
 
 // end takes a position up to which the watcher has been offered every commit.
 func (w *Watcher) end(delivered Position, err error) {
 	f := w.feed
 	w.reached = w.position(delivered)
 	w.stopCounting()
-	w.past, w.at, w.err = nil, feedCursor{}, err
+	w.past, w.at, w.err = nil, commitlog.Cursor{}, err
 	f.watchers = slices.DeleteFunc(f.watchers, func(o *Watcher) bool { return o == w })
 	if len(f.watchers) == 0 {
-		f.tail.chunk = nil
+		f.tail = commitlog.Cursor{}
 		f.reg.Unregister()
 	}
 	f.signal()
@@ -164,8 +182,8 @@ func (w *Watcher) Next(ctx context.Context) ([]StoreEvent, error) {
 	for {
 		ended := ctx.Err() // before the pop, so that no earlier commit is left behind
 		c, wake, err := w.pop()
-		inPast := c.rows == nil && wake == nil && err == nil
-		events := c.events(w.feed.store.ID())
+		inPast := c.Rows == nil && wake == nil && err == nil
+		events := w.unpack(&c)
 		if inPast {
 			events = w.popPast()
 		}
@@ -186,10 +204,19 @@ func (w *Watcher) Next(ctx context.Context) ([]StoreEvent, error) {
 
 // pop takes the first queued commit, or else returns a channel to wait on. It returns
 // nothing at all if some of the past comes first.
-func (w *Watcher) pop() (c feedCommit, wake <-chan struct{}, err error) {
+func (w *Watcher) pop() (c commitlog.Commit, wake <-chan struct{}, err error) {
+	w.mu.Lock()
+	if w.err == nil && len(w.past) == 0 && w.names == nil && w.at.IsWellBehind() {
+		c = w.at.Next()
+		w.reached = unpackPosition(c.After)
+		w.mu.Unlock()
+		return c, nil, nil
+	}
+	w.mu.Unlock()
+
 	f := w.feed
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	w.lock()
+	defer w.unlock()
 	if w.err != nil || len(w.past) > 0 {
 		return c, nil, w.err
 	}
@@ -199,26 +226,48 @@ func (w *Watcher) pop() (c feedCommit, wake <-chan struct{}, err error) {
 		}
 		return c, f.wake, nil
 	}
-	c = w.at.next()
-	w.reached = c.after
+	c = w.at.Next()
+	w.reached = unpackPosition(c.After)
 	if !w.hasQueue() {
 		w.stopCounting()
 	}
-	w.countNames(c.rows, -1)
+	w.countNames(c.Rows, -1)
 	return c, nil, nil
 }
+
+// unpack returns a commit's events. The zero Commit gives nil.
+func (w *Watcher) unpack(c *commitlog.Commit) []StoreEvent {
+	if c.Rows == nil {
+		return nil
+	}
+	events := make([]StoreEvent, 0, len(c.Rows))
+	for e := range c.Events {
+		diff := Add(Row{rec: e.Row})
+		if e.Removed {
+			diff.Kind = Deletion
+		}
+		events = append(events, StoreEvent{w.feed.store.ID(), Generation{c.Inserts, c.Removals}, EventID(e.ID), diff})
+	}
+	return events
+}
+
+func packPosition(p Position) commitlog.Position {
+	return commitlog.Position{History: p.history, Event: uint64(p.event)}
+}
+
+func unpackPosition(p commitlog.Position) Position { return Position{p.History, EventID(p.Event)} }
 
 // popPast takes a commit of the past, if any is left, and returns its matching events.
 func (w *Watcher) popPast() (events []StoreEvent) {
 	w.catchingUp.Lock()
 	defer w.catchingUp.Unlock()
-	w.feed.mu.Lock()
+	w.mu.Lock()
 	if len(w.past) == 0 {
-		w.feed.mu.Unlock()
+		w.mu.Unlock()
 		return nil
 	}
 	c := w.past[0]
-	w.feed.mu.Unlock()
+	w.mu.Unlock()
 
 	for _, e := range c.events {
 		if matchesAll(w.feed.reg.filters, e.Row.rec) {
@@ -226,8 +275,8 @@ func (w *Watcher) popPast() (events []StoreEvent) {
 		}
 	}
 
-	w.feed.mu.Lock()
-	defer w.feed.mu.Unlock()
+	w.lock()
+	defer w.unlock()
 	if w.err != nil {
 		return nil
 	}
@@ -242,8 +291,8 @@ func (w *Watcher) popPast() (events []StoreEvent) {
 func (w *Watcher) Position() Position {
 	// Look at the store first: what it had delivered by then is in the queue by now.
 	delivered := w.feed.store.lastDelivered()
-	w.feed.mu.Lock()
-	defer w.feed.mu.Unlock()
+	w.lock()
+	defer w.unlock()
 	return w.position(delivered)
 }
 
@@ -253,7 +302,7 @@ func (w *Watcher) position(delivered Position) Position {
 		return w.reached
 	case w.hasQueue():
 		peek := w.at
-		return peek.next().before
+		return unpackPosition(peek.Next().Before)
 	case delivered.event > w.reached.event:
 		return delivered
 	}
@@ -264,8 +313,8 @@ func (w *Watcher) position(delivered Position) Position {
 // once.
 func (w *Watcher) Close() {
 	delivered := w.feed.store.lastDelivered()
-	w.feed.mu.Lock()
-	defer w.feed.mu.Unlock()
+	w.lock()
+	defer w.unlock()
 	if w.err == nil {
 		w.end(delivered, errorf(ErrClosed, "watcher"))
 	}
@@ -277,9 +326,9 @@ func (w *Watcher) Close() {
 // of a longer queue is within the limit, and lasts until the queue is empty.
 func (w *Watcher) namesBound(limit int64) int64 {
 	f := w.feed
-	bound := f.tail.nameBound - w.at.nameBound
+	bound := w.queued().Names
 	for _, o := range f.counting {
-		if o.at.rowBytes <= w.at.rowBytes {
+		if o.at.Passed.Rows <= w.at.Passed.Rows {
 			bound = min(bound, o.names.Bytes())
 		}
 	}
@@ -288,8 +337,8 @@ func (w *Watcher) namesBound(limit int64) int64 {
 	}
 	if w.names == nil {
 		w.names, f.counting = new(record.Names), append(f.counting, w)
-		for at := w.at; at.rowBytes < f.tail.rowBytes; {
-			w.countNames(at.next().rows, +1)
+		for at := w.at; at.Passed.Rows < f.tail.Passed.Rows; {
+			w.countNames(at.Next().Rows, +1)
 		}
 	}
 	return w.names.Bytes()
@@ -309,18 +358,18 @@ func (w *Watcher) stopCounting() {
 }
 
 // A feed is a log of matching commits, in which each of its watchers has a cursor. The
-// watchers without a filter share one. Nothing but the cursors keeps its chunks alive.
+// watchers without a filter share one.
 type feed struct {
 	store *Store
 	reg   *Registration
 
 	mu         sync.Mutex
-	tail       feedCursor
+	tail       commitlog.Cursor
 	watchers   []*Watcher    // once there are none, the feed has ended
 	counting   []*Watcher    // those that count their names
 	wake       chan struct{} // closed when Next may have something to return; nil if none waits
 	write      uint64        // the last write heard of
-	writeStart int64         // the tail's rowBytes before that write
+	writeStart int64         // the bytes of rows before that write
 
 	// No watcher can be over a limit until the tail has grown by more than one of these.
 	rowRoom, nameRoom int64
@@ -357,17 +406,21 @@ func (f *feed) push(events []StoreEvent) {
 	if len(f.watchers) == 0 {
 		return
 	}
-	was := f.tail
+	was := f.tail.Passed
 	if write != f.write {
-		f.write, f.writeStart = write, was.rowBytes
+		f.write, f.writeStart = write, was.Rows
 	}
-	f.tail.write(c)
-	rows := f.tail.next().rows
+	g := events[0].Generation
+	head := commitlog.Head{Before: packPosition(c.before), After: packPosition(c.after), Inserts: g.Inserts, Removals: g.Removals}
+	rows := f.tail.Append(head, len(events), func(i int) commitlog.Event {
+		e := &events[i]
+		return commitlog.Event{ID: uint64(e.EventID), Row: e.Row.rec, Removed: e.Kind == Deletion}
+	})
 	for _, w := range f.counting {
 		w.countNames(rows, +1)
 	}
-	f.rowRoom -= f.tail.rowBytes - was.rowBytes
-	f.nameRoom -= f.tail.nameBound - was.nameBound
+	f.rowRoom -= f.tail.Passed.Rows - was.Rows
+	f.nameRoom -= f.tail.Passed.Names - was.Names
 	if f.rowRoom < 0 || f.nameRoom < 0 {
 		f.endLagged(c)
 	}
@@ -378,113 +431,19 @@ func (f *feed) push(events []StoreEvent) {
 func (f *feed) endLagged(c keptCommit) {
 	f.rowRoom, f.nameRoom = math.MaxInt64, math.MaxInt64
 	for _, w := range slices.Clone(f.watchers) {
-		nameLimit := max(w.maxLag, minNameLimit)
-		rowRoom, nameRoom := w.maxLag-(f.tail.rowBytes-w.at.rowBytes), nameLimit-(f.tail.nameBound-w.at.nameBound)
-		if w.at.rowBytes < f.writeStart { // its queue has more than this write
+		w.mu.Lock()
+		nameLimit, queued := max(w.maxLag, minNameLimit), w.queued()
+		rowRoom, nameRoom := w.maxLag-queued.Rows, nameLimit-queued.Names
+		if w.at.Passed.Rows < f.writeStart { // its queue has more than this write
 			if rowRoom < 0 {
 				w.end(c.before, errorf(ErrLagged, "watcher fell more than %d bytes behind, at event %d", w.maxLag, c.events[0].EventID))
-				continue
-			}
-			if nameRoom = nameLimit - w.namesBound(nameLimit); nameRoom < 0 {
+			} else if nameRoom = nameLimit - w.namesBound(nameLimit); nameRoom < 0 {
 				w.end(c.before, errorf(ErrLagged, "watcher fell behind by rows with more than %d bytes of names, at event %d", nameLimit, c.events[0].EventID))
-				continue
 			}
 		}
-		f.rowRoom, f.nameRoom = min(f.rowRoom, rowRoom), min(f.nameRoom, nameRoom)
-	}
-}
-
-// feedChunkBytes is the size of rows that fills a chunk. A feed holds on to less than
-// that once its watchers have caught up.
-const feedChunkBytes = 4 << 10
-
-// A feedChunk is some whole commits, packed because a [StoreEvent] is as large as a
-// small row. It is only ever appended to.
-type feedChunk struct {
-	headers  []byte // a feedHeader for each commit, as varints
-	rows     []*record.Record
-	marks    []uint32 // for each row, twice its event's index in the whole commit, plus 1 for a deletion
-	rowBytes int64
-	next     *feedChunk // set once this one is full
-}
-
-type feedHeader [9]uint64
-
-// A feedCursor is a place between two commits of a feed.
-type feedCursor struct {
-	chunk               *feedChunk
-	header, row         int    // indexes in the chunk
-	history             uint64 // of the commit before
-	rowBytes, nameBound int64  // sums over all the commits before
-}
-
-// write adds a commit at the cursor, which is at the end of its feed and stays put.
-func (at *feedCursor) write(c keptCommit) {
-	k := at.chunk
-	var rowBytes, nameBound int64
-	for i := range c.events {
-		e := &c.events[i]
-		l, mark := e.Row.rec.Layout(), uint32(e.EventID-c.before.event-1)<<1
-		if e.Kind == Deletion {
-			mark |= 1
+		if w.err == nil {
+			f.rowRoom, f.nameRoom = min(f.rowRoom, rowRoom), min(f.nameRoom, nameRoom)
 		}
-		k.rows, k.marks = append(k.rows, e.Row.rec), append(k.marks, mark)
-		rowBytes += e.Row.rec.Footprint(l.Shape)
-		nameBound += l.SoleBytes()
+		w.mu.Unlock()
 	}
-	g := c.events[0].Generation
-	for _, n := range (feedHeader{
-		c.before.history ^ at.history, uint64(c.before.event), c.after.history ^ c.before.history, uint64(c.after.event - c.before.event),
-		g.Inserts, g.Removals, uint64(len(c.events)), uint64(rowBytes), uint64(nameBound),
-	}) {
-		k.headers = binary.AppendUvarint(k.headers, n)
-	}
-	if k.rowBytes += rowBytes; k.rowBytes >= feedChunkBytes {
-		// The next chunk is likely to be like this one, unless one commit filled it.
-		n := min(len(k.rows), feedChunkBytes/32)
-		k.next = &feedChunk{headers: make([]byte, 0, len(k.headers)), rows: make([]*record.Record, 0, n), marks: make([]uint32, 0, n)}
-	}
-}
-
-// next moves the cursor over a commit, which must be there, and returns it.
-func (at *feedCursor) next() (c feedCommit) {
-	k := at.chunk
-	var h feedHeader
-	for i := range h {
-		n, size := binary.Uvarint(k.headers[at.header:])
-		h[i], at.header = n, at.header+size
-	}
-	c.before = Position{at.history ^ h[0], EventID(h[1])}
-	c.after = Position{c.before.history ^ h[2], c.before.event + EventID(h[3])}
-	c.generation = Generation{h[4], h[5]}
-	end := at.row + int(h[6])
-	c.rows, c.marks = k.rows[at.row:end], k.marks[at.row:end]
-	at.row, at.history = end, c.after.history
-	at.rowBytes += int64(h[7])
-	at.nameBound += int64(h[8])
-	if end == len(k.rows) && k.next != nil {
-		at.chunk, at.header, at.row = k.next, 0, 0
-	}
-	return c
-}
-
-// A feedCommit is a commit in a chunk. It may be read without the feed's lock.
-type feedCommit struct {
-	before, after Position
-	generation    Generation
-	rows          []*record.Record
-	marks         []uint32
-}
-
-// events unpacks the commit. The zero feedCommit gives nil.
-func (c *feedCommit) events(store StoreID) []StoreEvent {
-	events := slices.Grow([]StoreEvent(nil), len(c.rows))
-	for i, r := range c.rows {
-		diff := Add(Row{rec: r})
-		if c.marks[i]&1 != 0 {
-			diff.Kind = Deletion
-		}
-		events = append(events, StoreEvent{store, c.generation, c.before.event + 1 + EventID(c.marks[i]>>1), diff})
-	}
-	return events
 }
