@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/rowstore-go/rowstore/internal/record"
 	"github.com/rowstore-go/rowstore/internal/wire"
@@ -16,6 +17,7 @@ import (
 type Replica struct {
 	store  *Store
 	config config
+	room   []StoreEvent // for the next commit's events; the writer's
 }
 
 // NewReplica returns an empty replica of the store with an id. A bad id or
@@ -47,7 +49,7 @@ func newReplica(s *Store, c config) (*Replica, error) {
 	}
 	s.following = true
 	s.refusal = errorf(ErrReadOnly, "store %q is a replica", string(s.ID()))
-	r := &Replica{s, c}
+	r := &Replica{store: s, config: c}
 	record.RaiseIDs(s.state.idMark)
 	return r, nil
 }
@@ -68,11 +70,14 @@ func (r *Replica) Apply(c Commit) error {
 		if err := r.check(&c); err != nil {
 			return err
 		}
-		events, err := s.commit(make([]StoreEvent, 0, len(c.c.Changes)), func(*txn) error { return s.follow(&c.c) }, nil)
+		room := slices.Grow(r.room, len(c.c.Changes))
+		r.room = nil // a failure may leave rows anywhere in it
+		events, err := s.commit(room, func(*txn) error { return s.follow(&c.c) }, nil)
 		if err != nil {
 			return diverged(&c, err)
 		}
 		s.conclude(events, nil)
+		r.room = recycle(events)
 		return nil
 	})
 }

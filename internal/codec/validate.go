@@ -28,6 +28,9 @@ func Validate(t *Type, n int, data []byte) error {
 	return nil
 }
 
+// TakesAnyBits reports whether any bytes of the type's fixed size are a valid value.
+func (t *Type) TakesAnyBits() bool { return t.anyBits }
+
 // checkMany validates the n values that data starts with, and returns the rest.
 func (t *Type) checkMany(n int, data []byte) (rest []byte, err error) {
 	if n > len(data)/t.minSize {

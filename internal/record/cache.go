@@ -153,11 +153,8 @@ func noteStray(bytes int64) {
 // path is bad.
 func layoutFor(entity string, sh *Shape) *Layout {
 	hash := hashPath(entity)
-	set := layouts.set(hash ^ sh.hash)
-	for i := range set {
-		if l := set[i].get(hash ^ sh.hash); l != nil && l.Shape == sh && l.Entity == entity {
-			return l
-		}
+	if l := cachedLayout(entity, sh, hash); l != nil {
+		return l
 	}
 	if clean := CleanPath(entity); clean != entity {
 		return layoutFor(clean, sh)
@@ -171,6 +168,21 @@ func layoutFor(entity string, sh *Shape) *Layout {
 	l := newLayout(entity, sh, hash)
 	layouts.add(hash^sh.hash, l)
 	return l
+}
+
+// CachedLayout returns the layout of an entity's rows of a shape, or nil if it is not at hand.
+func CachedLayout(entity string, sh *Shape) *Layout {
+	return cachedLayout(entity, sh, hashPath(entity))
+}
+
+func cachedLayout(entity string, sh *Shape, pathHash uint64) *Layout {
+	set := layouts.set(pathHash ^ sh.hash)
+	for i := range set {
+		if l := set[i].get(pathHash ^ sh.hash); l != nil && l.Shape == sh && l.Entity == entity {
+			return l
+		}
+	}
+	return nil
 }
 
 func hashPath(entity string) uint64 { return maphash.String(hashSeed, entity) }

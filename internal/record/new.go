@@ -46,12 +46,12 @@ func newUnfamiliar(id ID, entity string, at []Stamp, cells []Cell) (*Record, err
 
 // ReadFixed builds a record of a layout with no varying cell. The data starts with
 // its little-endian times and then its values, both in the shape's order. ReadFixed
-// returns the bytes that follow, or a nil record if anything is wrong.
+// returns the bytes that follow, or a nil record if the layout is nil or anything is wrong.
 func ReadFixed(id ID, l *Layout, data []byte) (r *Record, rest []byte) {
-	sh := l.Shape
-	if id == (ID{}) || len(data) < int(sh.size) {
+	if l == nil || id == (ID{}) || len(data) < int(l.Shape.size) {
 		return nil, nil
 	}
+	sh := l.Shape
 	r = allocate(l, id, int(sh.size))
 	for i := range sh.Timelines {
 		packed.SetWord(r, i, int64(binary.LittleEndian.Uint64(data)))
@@ -59,7 +59,7 @@ func ReadFixed(id ID, l *Layout, data []byte) (r *Record, rest []byte) {
 	}
 	for i := range sh.Slots {
 		if s := &sh.Slots[i]; !s.IsCleared() {
-			if codec.Validate(s.Type, 1, data[:s.size]) != nil {
+			if !s.Type.TakesAnyBits() && codec.Validate(s.Type, 1, data[:s.size]) != nil {
 				return nil, nil
 			}
 			data = data[copy(r.fixed(s), data[:s.size]):]

@@ -7,9 +7,10 @@ import (
 	"github.com/rowstore-go/rowstore/internal/record"
 )
 
-// readBlock hands each of a block's changes to take.
-func readBlock(block []byte, version uint32, take func(Change) error) error {
-	for d := (blockDecoder{decoder: decoder{rest: block}, version: version}); len(d.rest) > 0; {
+// read hands each of a block's changes to take.
+func (d *blockDecoder) read(block []byte, take func(Change) error) error {
+	d.rest, d.shapes, d.forms, d.paths = block, d.shapes[:0], d.forms[:0], d.paths[:0]
+	for len(d.rest) > 0 {
 		c := d.change()
 		if d.err != nil {
 			return d.err
@@ -21,6 +22,7 @@ func readBlock(block []byte, version uint32, take func(Change) error) error {
 	return nil
 }
 
+// A blockDecoder reads the blocks of one stream.
 type blockDecoder struct {
 	decoder
 	version uint32
@@ -35,11 +37,8 @@ type blockDecoder struct {
 
 // A blockPath is an entity path as a block gives it.
 type blockPath struct {
-	name string
-	// If the path's last row had a fixed template, these are its number and the
-	// row's layout. Further rows like it need no names checked.
-	shape  int
-	layout *record.Layout
+	name   []byte
+	layout *record.Layout // of its last row that had a fixed template
 }
 
 // A template is a shape as a block gives it.
@@ -47,6 +46,9 @@ type template struct {
 	timelines []record.Timeline
 	cells     []cellForm
 	fixed     bool // no cell varies, and the names are in a shape's order
+
+	// A fixed template has a shape once a row has shown that its names are good.
+	shape *record.Shape
 }
 
 func (d *blockDecoder) change() Change {
@@ -64,20 +66,23 @@ func (d *blockDecoder) change() Change {
 		return Change{}
 	}
 	if path > len(d.paths) {
-		d.paths = append(d.paths, blockPath{name: d.name("entity path")})
+		d.paths = append(d.paths, blockPath{name: d.bytes(record.MaxNameBytes, "entity path")})
 	}
 	t, p := &d.shapes[shape-1], &d.paths[path-1]
-	if p.shape == shape {
+	if t.shape != nil {
+		if p.layout == nil || p.layout.Shape != t.shape {
+			p.layout = record.CachedLayout(string(p.name), t.shape)
+		}
 		if r, rest := record.ReadFixed(id, p.layout, d.rest); r != nil {
 			d.rest = rest
 			return Change{id, r}
 		}
-		// The row is damaged, and reading it field by field says how.
+		// The path is unfamiliar, or the row is damaged. Reading it field by field says how.
 	}
 	d.fill(t)
-	r := d.row(id, p.name, d.at, d.cells)
+	r := d.row(id, string(p.name), d.at, d.cells)
 	if r != nil && t.fixed {
-		p.shape, p.layout = shape, r.Layout()
+		t.shape = r.Shape()
 	}
 	return Change{id, r}
 }

@@ -20,7 +20,7 @@ func TestARepeatedShapeIsReadAndCheckedLikeItsFirstRow(t *testing.T) {
 		first = append(appendString(append(first, 1), "car"), 1, 0)
 		read := func(id uint64, values ...byte) (rows [][]byte, err error) {
 			block := append(append(appendID(first, id), 1, 1), values...)
-			err = readBlock(block, 1, func(c Change) error {
+			err = (&blockDecoder{version: 1}).read(block, func(c Change) error {
 				rows = append(rows, EncodeRow(c.Row))
 				return nil
 			})

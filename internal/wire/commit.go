@@ -42,6 +42,7 @@ func DecodeCommit(data []byte) (c Commit, err error) {
 			d.fail("it has no term, but follows one")
 		}
 	}
+	c.Changes = make([]Change, 0, min(len(data)/48, 1024)) // small rows take about 48 bytes
 	err = commit.read(bytes.NewReader(data), header, func(change Change) error {
 		c.Changes = append(c.Changes, change)
 		return nil

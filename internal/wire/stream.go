@@ -66,6 +66,7 @@ func (k streamKind) read(r io.Reader, header func(d *decoder, version uint32), c
 		return k.malformed(d.err)
 	}
 
+	blocks := &blockDecoder{version: version}
 	for {
 		payload, err := in.Next()
 		if err != nil {
@@ -74,7 +75,7 @@ func (k streamKind) read(r io.Reader, header func(d *decoder, version uint32), c
 		if payload == nil {
 			return nil
 		}
-		if err := readBlock(payload, version, change); err != nil {
+		if err := blocks.read(payload, change); err != nil {
 			return k.malformed(err)
 		}
 	}
