@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
+
+	"github.com/rowstore-go/rowstore/internal/intern"
 )
 
 // Rows are built through two lossy caches, of recipes and of layouts, which are
@@ -64,6 +66,9 @@ var recipes struct {
 	bytes  int64      // of the recipes themselves
 	hand   int        // goes round the entries, evicting
 }
+
+// refusedRecipes has those that the full cache did not admit, until Go collects them.
+var refusedRecipes intern.Table[recipe]
 
 func cachedRecipe(at []Stamp, cells []Cell) *recipe {
 	if len(cells) > 0 && cells[0].component != nil {

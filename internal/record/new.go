@@ -34,14 +34,23 @@ func newUnfamiliar(id ID, entity string, at []Stamp, cells []Cell) (*Record, err
 	if err := checkRow(id, entity, at, cells); err != nil {
 		return nil, err
 	}
-	rc, err := newRecipe(at, cells)
-	if err != nil {
-		return nil, err
+	hash, _ := hashArguments(at, cells)
+	takes := func(rc *recipe) bool { return rc.takes(at, cells) }
+	rc := refusedRecipes.Find(hash, takes)
+	isNew := rc == nil
+	if isNew {
+		var err error
+		if rc, err = newRecipe(hash, at, cells); err != nil {
+			return nil, err
+		}
 	}
-	if !cacheRecipe(rc) {
-		return rc.build(newLayout(entity, rc.shape, hashPath(entity)), id, at, cells), nil
+	if cacheRecipe(rc) {
+		return rc.build(layoutFor(entity, rc.shape), id, at, cells), nil
 	}
-	return rc.build(layoutFor(entity, rc.shape), id, at, cells), nil
+	if isNew {
+		refusedRecipes.Add(hash, takes, rc)
+	}
+	return rc.build(newLayout(entity, rc.shape, hashPath(entity)), id, at, cells), nil
 }
 
 // ReadFixed builds a record of a layout with no varying cell. The data starts with

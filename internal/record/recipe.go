@@ -47,9 +47,8 @@ func hashArguments(at []Stamp, cells []Cell) (hash uint64, ok bool) {
 }
 
 // newRecipe returns the recipe of good cells, or what is wrong with the names.
-func newRecipe(at []Stamp, cells []Cell) (*recipe, error) {
-	rc := &recipe{stamps: make([]stampPlace, len(at))}
-	rc.hash, _ = hashArguments(at, cells)
+func newRecipe(hash uint64, at []Stamp, cells []Cell) (*recipe, error) {
+	rc := &recipe{hash: hash, stamps: make([]stampPlace, len(at))}
 
 	timelines := make([]Timeline, len(at))
 	for i, given := range sortedOrder(len(at), func(a, b uint16) int { return at[a].Timeline.Compare(at[b].Timeline) }) {
