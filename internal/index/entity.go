@@ -180,7 +180,9 @@ func (e *Entity) LatestAt(name string, at record.Stamp) (r *record.Record) {
 
 // Components returns the names in the rows, cleared ones too, sorted.
 func (e *Entity) Components() []string {
-	e = e.tabled()
+	if e.tables == nil {
+		return appendNames(nil, e.base.Shape)
+	}
 	names := e.appendComponents(nil)
 	if e.static != nil {
 		names = e.static.appendComponents(names)
@@ -214,7 +216,10 @@ func (e *Entity) HasIDUpTo(id record.ID) bool {
 
 // HasValue reports whether any row has a component that it does not clear.
 func (e *Entity) HasValue(name string) bool {
-	e = e.tabled()
+	if e.tables == nil {
+		s := e.base.Shape.Slot(name)
+		return s != nil && !s.IsCleared()
+	}
 	return e.hasValue(name) || e.static != nil && e.static.hasValue(name)
 }
 

@@ -249,7 +249,11 @@ func (t *table) appendComponents(names []string) []string {
 		}
 		return names
 	}
-	for _, s := range t.base.Shape.Slots {
+	return appendNames(names, t.base.Shape)
+}
+
+func appendNames(names []string, sh *record.Shape) []string {
+	for _, s := range sh.Slots {
 		names = append(names, s.Name)
 	}
 	return names
