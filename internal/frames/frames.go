@@ -94,6 +94,9 @@ func NewReader(r io.Reader, magic string) (*Reader, uint32, error) {
 // checked reads n bytes and their sum. The buffer grows only as bytes arrive.
 func (r *Reader) checked(n int64) ([]byte, error) {
 	r.buf = r.buf[:0]
+	if inMemory, ok := r.r.(*bytes.Reader); ok {
+		r.buf = slices.Grow(r.buf, int(min(n+4, int64(inMemory.Len()))))
+	}
 	for want := n + 4; int64(len(r.buf)) < want; {
 		have := len(r.buf)
 		step := int(min(want-int64(have), int64(max(have, 4096))))

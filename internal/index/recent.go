@@ -49,5 +49,5 @@ func (ix *Index) forgetRecent(l *record.Layout) {
 	if n := len(ix.recent); 2*n <= want || n > 4*want && n > slotsPerEntity {
 		ix.recent = make(recentEntities, 1<<(bits.Len(uint(want))-1))
 	}
-	*ix.recent.slot(l.PathHash), *ix.recent.slot(l.PathHash>>32) = nil, nil
+	*ix.recent.slot(l.PathHash), *ix.recent.slot(l.PathHash >> 32) = nil, nil
 }
