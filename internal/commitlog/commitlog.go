@@ -101,8 +101,8 @@ type Cursor struct {
 func New() Cursor { return Cursor{chunk: new(chunk)} }
 
 // Append adds a commit of n events at the end of a log, moves past it and returns its rows.
-func (end *Cursor) Append(h Head, n int, event func(i int) Event) []*record.Record {
-	k, last := end.chunk, &end.last
+func (at *Cursor) Append(h Head, n int, event func(i int) Event) []*record.Record {
+	k, last := at.chunk, &at.last
 	s := step{
 		inserts: h.Inserts - last.Inserts, removals: h.Removals - last.Removals, rows: uint64(n),
 		skippedEvents: h.Before.Event - last.After.Event, events: h.After.Event - h.Before.Event,
@@ -119,11 +119,11 @@ func (end *Cursor) Append(h Head, n int, event func(i int) Event) []*record.Reco
 		s[rowBytes] += uint64(e.Row.Footprint(l.Shape))
 		s[nameBytes] += uint64(l.SoleBytes())
 	}
-	s[markBytes] = uint64(len(k.marks) - end.mark)
+	s[markBytes] = uint64(len(k.marks) - at.mark)
 
 	var mask uint64
 	for i := range s {
-		if s[i] != end.lastStep[i] {
+		if s[i] != at.lastStep[i] {
 			mask |= 1 << i
 		}
 	}
@@ -135,7 +135,7 @@ func (end *Cursor) Append(h Head, n int, event func(i int) Event) []*record.Reco
 		n := min(len(k.rows), chunkBytes/32)
 		k.next.Store(&chunk{steps: make([]byte, 0, len(k.steps)), rows: make([]*record.Record, 0, n), marks: make([]byte, 0, n)})
 	}
-	return end.Next().Rows
+	return at.Next().Rows
 }
 
 // IsWellBehind reports whether the next commit is in a part of the log that no longer changes.
