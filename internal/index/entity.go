@@ -148,7 +148,7 @@ func (e *Entity) LatestAt(name string, at record.Stamp) (r *record.Record) {
 	if e.tables == nil {
 		sh := e.base.Shape
 		time, onIt := e.lone.Time(at.Timeline)
-		if s := sh.Slot(name); s == nil || s.IsCleared() || !sh.IsStatic() && (!onIt || time > at.Time) {
+		if !sh.HasValue(name) || !sh.IsStatic() && (!onIt || time > at.Time) {
 			return nil
 		}
 		return e.lone
@@ -157,7 +157,7 @@ func (e *Entity) LatestAt(name string, at record.Stamp) (r *record.Record) {
 		sh := e.base.Shape
 		if column := sh.Timeline(at.Timeline); column >= 0 {
 			// Every row is like the first, so the one that is found need not be looked at.
-			if s := sh.Slot(name); s == nil || s.IsCleared() {
+			if !sh.HasValue(name) {
 				return nil
 			}
 			return e.rows.Floor(column, at.Time, ranktree.Filter{})
@@ -217,8 +217,7 @@ func (e *Entity) HasIDUpTo(id record.ID) bool {
 // HasValue reports whether any row has a component that it does not clear.
 func (e *Entity) HasValue(name string) bool {
 	if e.tables == nil {
-		s := e.base.Shape.Slot(name)
-		return s != nil && !s.IsCleared()
+		return e.base.Shape.HasValue(name)
 	}
 	return e.hasValue(name) || e.static != nil && e.static.hasValue(name)
 }

@@ -280,8 +280,7 @@ func (t *table) hasValue(name string) bool {
 		f, ok := t.more.flags.Get(name)
 		return ok && f.uses.valued > 0
 	}
-	s := t.base.Shape.Slot(name)
-	return s != nil && !s.IsCleared()
+	return t.base.Shape.HasValue(name)
 }
 
 func (t *table) hasClears() bool {

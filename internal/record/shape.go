@@ -130,6 +130,12 @@ func (sh *Shape) varies() bool { return sh.size > sh.ends }
 // Timeline returns the index of tl, or -1.
 func (sh *Shape) Timeline(tl Timeline) int { return slices.Index(sh.Timelines, tl) }
 
+// HasValue reports whether the shape has a component that it does not clear.
+func (sh *Shape) HasValue(name string) bool {
+	s := sh.Slot(name)
+	return s != nil && !s.IsCleared()
+}
+
 // fewNames is the most for which testing each for equality beats bisection.
 const fewNames = 16
 
