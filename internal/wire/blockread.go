@@ -82,7 +82,7 @@ func (d *blockDecoder) change() Change {
 	d.fill(t)
 	r := d.row(id, string(p.name), d.at, d.cells)
 	if r != nil && t.fixed {
-		t.shape = r.Shape()
+		t.shape, p.layout = r.Shape(), r.Layout()
 	}
 	return Change{id, r}
 }
