@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/nats-io/nats-server/v2 v2.15.3
 	github.com/nats-io/nats.go v1.56.0
-	github.com/rowstore-go/rowstore v0.0.0-20261231044807-c4d3b908037a
+	github.com/rowstore-go/rowstore v0.0.0-20261231054853-00576dfc6df8
 	github.com/rowstore-go/rowstore/contrib/nats v0.1.0
 	github.com/stretchr/testify v1.12.1
 )
